@@ -1,0 +1,11 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod error;
+mod pool;
+mod source;
+
+pub use bytes::Bytes;
+pub use error::{Error, Kind, Place, Result};
+pub use pool::{Buffer, Pool};
+pub use source::Source;

@@ -1,0 +1,239 @@
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+use bytemuck::Pod;
+use bytes::Bytes;
+
+use crate::{Error, Result};
+
+const ALIGNMENT: usize = 64;
+/// Smaller buffers are not worth keeping: the allocator makes them faster than a lock finds them.
+const SMALLEST_KEPT: usize = 4096;
+/// The most that idle buffers may hold, whatever the budget.
+const IDLE_LIMIT: usize = 256 << 20;
+
+/// Recycles buffers, which spares zeroing and page faults, and bounds the memory that a file can claim.
+///
+/// The budget counts buffers that are being filled and idle ones. A [frozen](Buffer::freeze) buffer leaves it, so
+/// work never waits for a caller to drop a result. Clones share one pool.
+#[derive(Clone)]
+pub struct Pool(Arc<Mutex<Shelves>>);
+
+struct Shelves {
+    budget: usize,
+    in_use: usize,
+    idle_bytes: usize,
+    /// Idle allocations, sorted by size. Among equals the last one came back last, so it is the warmest.
+    idle: Vec<Vec<u8>>,
+}
+
+fn lock(shelves: &Mutex<Shelves>) -> MutexGuard<'_, Shelves> {
+    shelves.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Pool {
+    /// A pool that refuses to hold more than `budget` bytes.
+    pub fn new(budget: usize) -> Self {
+        Self(Arc::new(Mutex::new(Shelves { budget, in_use: 0, idle_bytes: 0, idle: Vec::new() })))
+    }
+
+    /// A buffer of `len` bytes, aligned to 64. Its content is whatever its last user left.
+    pub fn take(&self, len: usize) -> Result<Buffer> {
+        let mut buffer = self.empty();
+        buffer.resize(len)?;
+        Ok(buffer)
+    }
+
+    /// An empty buffer that grows from this pool.
+    pub fn empty(&self) -> Buffer {
+        Buffer { memory: Vec::new(), start: 0, len: 0, charged: 0, pool: Arc::downgrade(&self.0) }
+    }
+}
+
+impl Default for Pool {
+    /// A pool with no budget.
+    fn default() -> Self {
+        Self::new(isize::MAX as usize / 2)
+    }
+}
+
+impl fmt::Debug for Pool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Pool").field("budget", &lock(&self.0).budget).finish()
+    }
+}
+
+impl Shelves {
+    /// Charges `len` bytes to the budget, and finds an idle allocation of about `size` bytes if there is one.
+    fn lend(&mut self, len: usize, size: usize) -> Result<Option<Vec<u8>>> {
+        if len > self.budget - self.in_use {
+            return Err(Error::limit(format!(
+                "{len} more bytes would pass the memory budget of {} bytes; raise the memory limit",
+                self.budget
+            )));
+        }
+        self.in_use += len;
+        let fit = self.idle.get(self.idle.partition_point(|memory| memory.len() < size)).map(Vec::len);
+        if let Some(fit) = fit.filter(|fit| fit / 2 < size) {
+            self.idle_bytes -= fit;
+            return Ok(Some(self.idle.remove(self.idle.partition_point(|memory| memory.len() <= fit) - 1)));
+        }
+        while self.idle_bytes > self.budget - self.in_use {
+            self.idle_bytes -= self.idle.pop().map_or(0, |memory| memory.len());
+        }
+        Ok(None)
+    }
+
+    fn shelve(&mut self, memory: &mut Vec<u8>) {
+        let size = memory.len();
+        if size >= SMALLEST_KEPT && self.idle_bytes + size <= IDLE_LIMIT.min(self.budget - self.in_use) {
+            self.idle_bytes += size;
+            self.idle.insert(self.idle.partition_point(|other| other.len() <= size), std::mem::take(memory));
+        }
+    }
+}
+
+/// Aligned bytes on loan from a [`Pool`]. They go back when the buffer, or what it was frozen into, is dropped.
+pub struct Buffer {
+    memory: Vec<u8>,
+    start: usize,
+    len: usize,
+    charged: usize,
+    /// Weak, so that results which outlive their reader do not keep its idle buffers alive.
+    pool: Weak<Mutex<Shelves>>,
+}
+
+impl Buffer {
+    /// Changes the length. Bytes that are added hold whatever was there before.
+    #[inline]
+    pub fn resize(&mut self, len: usize) -> Result<()> {
+        if len > self.memory.len() - self.start {
+            self.grow(len.max(self.len + self.len / 2))?;
+        }
+        self.len = len;
+        Ok(())
+    }
+
+    /// Adds `extra` bytes at the end and returns them, to be filled.
+    #[inline]
+    pub fn extend(&mut self, extra: usize) -> Result<&mut [u8]> {
+        let old = self.len;
+        self.resize(old.saturating_add(extra))?;
+        Ok(&mut self[old..])
+    }
+
+    /// Shortens the buffer to at most `len` bytes.
+    #[inline]
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
+    /// The bytes as values. The length must be a multiple of their size.
+    #[inline]
+    pub fn typed<T: Pod>(&self) -> &[T] {
+        if self.len == 0 { &[] } else { bytemuck::cast_slice(self) }
+    }
+
+    /// The bytes as mutable values. The length must be a multiple of their size.
+    #[inline]
+    pub fn typed_mut<T: Pod>(&mut self) -> &mut [T] {
+        if self.len == 0 { &mut [] } else { bytemuck::cast_slice_mut(self) }
+    }
+
+    /// Makes the bytes shareable, and takes them out of the budget.
+    pub fn freeze(mut self) -> Bytes {
+        if let Some(pool) = self.pool.upgrade() {
+            lock(&pool).in_use -= std::mem::take(&mut self.charged);
+        }
+        Bytes::from_owner(self)
+    }
+
+    fn grow(&mut self, capacity: usize) -> Result<()> {
+        // Sizes are rounded to a sixteenth of their magnitude, so that similar requests share allocations.
+        let step = (1 << capacity.ilog2()) / 16 + 1;
+        let size = capacity.div_ceil(step).saturating_mul(step).saturating_add(ALIGNMENT);
+        let idle = self.pool.upgrade().map(|pool| lock(&pool).lend(capacity, size)).transpose()?.flatten();
+        let memory = idle.unwrap_or_else(|| vec![0; size]);
+        let start = memory.as_ptr().addr().wrapping_neg() % ALIGNMENT;
+        let mut grown = Self { memory, start, len: self.len, charged: capacity, pool: self.pool.clone() };
+        grown.copy_from_slice(self);
+        *self = grown;
+        Ok(())
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        if !self.memory.is_empty()
+            && let Some(pool) = self.pool.upgrade()
+        {
+            let mut shelves = lock(&pool);
+            shelves.in_use -= self.charged;
+            shelves.shelve(&mut self.memory);
+        }
+    }
+}
+
+impl Deref for Buffer {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        &self.memory[self.start..self.start + self.len]
+    }
+}
+
+impl DerefMut for Buffer {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [u8] {
+        &mut self.memory[self.start..self.start + self.len]
+    }
+}
+
+impl AsRef<[u8]> for Buffer {
+    fn as_ref(&self) -> &[u8] {
+        self
+    }
+}
+
+impl fmt::Debug for Buffer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Buffer of {} bytes", self.len)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Kind;
+
+    #[test]
+    fn a_dropped_buffer_is_lent_again() {
+        let pool = Pool::default();
+        let mut first = pool.take(10_000).unwrap();
+        first.fill(7);
+        drop(first.freeze());
+        assert_eq!(pool.take(9_000).unwrap()[..], [7; 9_000]);
+    }
+
+    #[test]
+    fn the_budget_counts_work_in_flight_but_not_results() {
+        let pool = Pool::new(100_000);
+        let held = pool.take(80_000).unwrap();
+        assert_eq!(pool.take(80_000).unwrap_err().kind(), Kind::Limit);
+        let _result = held.freeze();
+        assert!(pool.take(80_000).is_ok());
+        assert_eq!(pool.take(usize::MAX).unwrap_err().kind(), Kind::Limit);
+    }
+
+    #[test]
+    fn growing_keeps_content_and_alignment() {
+        let mut buffer = Pool::default().empty();
+        for byte in 0..200 {
+            buffer.extend(100).unwrap().fill(byte);
+            assert_eq!(buffer.as_ptr().addr() % 64, 0);
+        }
+        assert!(buffer.chunks(100).zip(0..).all(|(chunk, byte)| chunk == [byte; 100]));
+    }
+}

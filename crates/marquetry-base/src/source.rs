@@ -1,0 +1,28 @@
+use std::ops::Range;
+
+use bytes::Bytes;
+
+use crate::{Error, Result};
+
+/// Random access to the bytes of one file.
+pub trait Source: Send + Sync {
+    /// The file's length in bytes.
+    fn size(&self) -> u64;
+
+    /// Exactly the bytes of `range`, or an error.
+    fn read(&self, range: Range<u64>) -> Result<Bytes>;
+}
+
+impl Source for Bytes {
+    fn size(&self) -> u64 {
+        self.len() as u64
+    }
+
+    fn read(&self, range: Range<u64>) -> Result<Bytes> {
+        if range.start > range.end || range.end > self.size() {
+            let message = format!("bytes {range:?} lie outside the file's {} bytes", self.len());
+            return Err(Error::damaged(message).at_offset(range.start));
+        }
+        Ok(self.slice(range.start as usize..range.end as usize))
+    }
+}
