@@ -1,0 +1,85 @@
+use std::fmt;
+
+use marquetry_base::{Error, Result};
+
+/// The magic of a file whose footer is encrypted.
+const ENCRYPTED: [u8; 4] = *b"PARE";
+
+/// A compatibility level, from 1 to 9. A file of level n begins and ends with the magic `PARn`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Level(u8);
+
+impl Level {
+    /// `PAR1`: Parquet as deployed readers know it.
+    pub const ONE: Self = Self(1);
+
+    /// The level that a magic names, whether or not this build can read it.
+    pub const fn from_magic(magic: [u8; 4]) -> Option<Self> {
+        match magic {
+            [b'P', b'A', b'R', digit @ b'1'..=b'9'] => Some(Self(digit - b'0')),
+            _ => None,
+        }
+    }
+
+    /// The four bytes at each end of a file of this level.
+    pub const fn magic(self) -> [u8; 4] {
+        [b'P', b'A', b'R', b'0' + self.0]
+    }
+
+    /// The level as a number.
+    pub const fn number(self) -> u8 {
+        self.0
+    }
+}
+
+impl fmt::Display for Level {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// Admits a file by its magic. Encryption and later levels are unsupported; any other magic is damage.
+pub fn check_magic(magic: [u8; 4]) -> Result<()> {
+    let text = magic.escape_ascii();
+    match Level::from_magic(magic) {
+        Some(Level::ONE) => Ok(()),
+        Some(level) => Err(Error::unsupported(format!(
+            "the file needs a reader of level {level} (magic \"{text}\"), and this one reads level 1"
+        ))),
+        None if magic == ENCRYPTED => Err(Error::unsupported(format!("the file uses encryption (magic \"{text}\")"))),
+        None => Err(Error::damaged(format!("not a Parquet file, or a cut one: the magic is \"{text}\", not \"PAR1\""))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use marquetry_base::Kind;
+
+    use super::*;
+
+    #[test]
+    fn levels_and_magics_correspond() {
+        assert_eq!(Level::ONE.magic(), *b"PAR1");
+        for number in 1..=9 {
+            let magic = [b'P', b'A', b'R', b'0' + number];
+            let level = Level::from_magic(magic).unwrap();
+            assert_eq!((level.number(), level.magic()), (number, magic));
+        }
+    }
+
+    #[test]
+    fn only_level_one_is_admitted() {
+        check_magic(*b"PAR1").unwrap();
+        for (magic, kind, words) in [
+            (b"PARE", Kind::Unsupported, "encryption"),
+            (b"PAR2", Kind::Unsupported, "level 2"),
+            (b"PAR9", Kind::Unsupported, "level 9"),
+            (b"PAR0", Kind::Damaged, "PAR0"),
+            (b"par1", Kind::Damaged, "par1"),
+            (b"\x1b[2\xff", Kind::Damaged, r"\x1b[2\xff"),
+        ] {
+            let error = check_magic(*magic).unwrap_err();
+            assert!(error.kind() == kind && error.message().contains(words), "{error}");
+        }
+    }
+}
