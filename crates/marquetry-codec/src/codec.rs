@@ -1,0 +1,74 @@
+use std::fmt;
+
+use marquetry_base::{Error, Result};
+
+use crate::engine;
+
+/// The id of LZO, which the format defines and this crate lacks.
+const LZO: i32 = 3;
+
+/// How a column chunk's pages are compressed, as a file records it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Codec {
+    /// Stored as they are.
+    None = 0,
+    /// A bare Snappy block.
+    Snappy = 1,
+    /// One or more gzip members.
+    Gzip = 2,
+    /// A Brotli stream.
+    Brotli = 4,
+    /// The deprecated `LZ4`, in any of the three framings that writers gave it. Read only.
+    Lz4Legacy = 5,
+    /// One or more Zstandard frames.
+    Zstd = 6,
+    /// A bare LZ4 block.
+    Lz4Raw = 7,
+}
+
+impl Codec {
+    /// The codec with this id in Parquet's metadata. LZO and unknown ids are unsupported.
+    pub fn from_id(id: i32) -> Result<Self> {
+        let all = [Self::None, Self::Snappy, Self::Gzip, Self::Brotli, Self::Lz4Legacy, Self::Zstd, Self::Lz4Raw];
+        all.into_iter().find(|codec| codec.id() == id).ok_or_else(|| match id {
+            LZO => Error::unsupported("the LZO codec"),
+            _ => Error::unsupported(format!("unknown codec {id}")),
+        })
+    }
+
+    /// The id in Parquet's metadata.
+    pub const fn id(self) -> i32 {
+        self as i32
+    }
+
+    /// Decompresses the whole of `input` into the whole of `output`, whose old contents do not matter.
+    ///
+    /// Any other size, or spare input, is damage. Empty input for empty output needs no codec and always succeeds.
+    pub fn decompress(self, input: &[u8], output: &mut [u8]) -> Result<()> {
+        if input.is_empty() && output.is_empty() {
+            return Ok(());
+        }
+        let expected = output.len();
+        let reason = match engine::of(self)?.decompress(input, output) {
+            Ok(len) if len == expected => return Ok(()),
+            Ok(len) => format!("it holds {len}"),
+            Err(reason) => reason,
+        };
+        Err(Error::damaged(format!("the {self} data does not give the expected {expected} bytes: {reason}")))
+    }
+}
+
+/// The codec's name in the specification.
+impl fmt::Display for Codec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::None => "UNCOMPRESSED",
+            Self::Snappy => "SNAPPY",
+            Self::Gzip => "GZIP",
+            Self::Brotli => "BROTLI",
+            Self::Lz4Legacy => "LZ4",
+            Self::Zstd => "ZSTD",
+            Self::Lz4Raw => "LZ4_RAW",
+        })
+    }
+}

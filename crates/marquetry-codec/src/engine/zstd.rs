@@ -1,0 +1,31 @@
+use std::cell::RefCell;
+
+use zstd::zstd_safe::{CCtx, DCtx, compress_bound, get_error_name};
+
+use super::{Engine, Written};
+
+thread_local! {
+    static COMPRESSOR: RefCell<CCtx<'static>> = RefCell::new(CCtx::create());
+    static DECOMPRESSOR: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
+}
+
+pub(super) struct Zstd;
+
+impl Engine for Zstd {
+    fn bound(&self, len: usize) -> usize {
+        compress_bound(len)
+    }
+
+    fn compress(&self, level: i32, input: &[u8], output: &mut [u8]) -> Written {
+        COMPRESSOR.with_borrow_mut(|context| context.compress(output, input, level)).map_err(reason)
+    }
+
+    /// The one-shot call reads every frame, and its window is `output`, so no frame can make it allocate.
+    fn decompress(&self, input: &[u8], output: &mut [u8]) -> Written {
+        DECOMPRESSOR.with_borrow_mut(|context| context.decompress(output, input)).map_err(reason)
+    }
+}
+
+fn reason(code: usize) -> String {
+    get_error_name(code).to_lowercase()
+}

@@ -1,0 +1,9 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod codec;
+mod compression;
+mod engine;
+
+pub use codec::Codec;
+pub use compression::Compression;
