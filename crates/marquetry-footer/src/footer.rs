@@ -1,0 +1,192 @@
+//! An opened file's metadata.
+
+use std::{fmt, ops::Range};
+
+use marquetry_base::{Bytes, Error, Result, Source};
+use marquetry_compat::Quirks;
+use marquetry_format::schema::Schema;
+use marquetry_format::thrift::{ColumnChunk, ColumnMetaData, ColumnOrder, Reader};
+
+use crate::frame::{HEAD, read_raw};
+use crate::outline::{Outline, RowGroup};
+
+/// Room for the dictionary page's header, which some writers left out of a chunk's size.
+const DICTIONARY_HEADER_ALLOWANCE: u64 = 100;
+
+/// A file's metadata. It keeps the footer's bytes, and decodes a column chunk each time it is asked for one.
+#[derive(Clone)]
+pub struct Footer {
+    bytes: Bytes,
+    offset: u64,
+    version: i32,
+    schema: Schema,
+    rows: u64,
+    row_groups: Vec<RowGroup>,
+    chunk_starts: Vec<u32>,
+    created_by: Option<String>,
+    key_values: Vec<(Bytes, Option<Bytes>)>,
+    column_orders: Option<Vec<ColumnOrder>>,
+    is_encrypted: bool,
+    quirks: Quirks,
+}
+
+impl Footer {
+    /// Reads and checks a file's footer.
+    pub fn open(source: &dyn Source) -> Result<Self> {
+        let (bytes, offset) = read_raw(source)?;
+        let mut reader = Reader::new(&bytes);
+        let Outline { file, row_groups, chunk_starts } = Outline::read(&mut reader)
+            .map_err(|error| error.context("in the footer").at_offset(offset + reader.position() as u64))?;
+        let schema = Schema::from_elements(&file.schema).map_err(|error| error.at_offset(offset))?;
+        let rows = check_row_groups(&row_groups, schema.columns().len(), offset)?;
+        // Some writers leave the total at 0.
+        if file.num_rows != 0 && u64::try_from(file.num_rows) != Ok(rows) {
+            let message = format!("the file claims {} rows, but its row groups have {rows}", file.num_rows);
+            return Err(Error::damaged(message).at_offset(offset));
+        }
+        let created_by = file.created_by.map(|text| String::from_utf8_lossy(text).into_owned());
+        let pairs: Vec<_> = file.key_value_metadata.iter().flatten().map(|pair| (pair.key, pair.value)).collect();
+        let share = |part| bytes.slice_ref(part);
+        Ok(Self {
+            offset,
+            version: file.version,
+            schema,
+            rows,
+            row_groups,
+            chunk_starts,
+            quirks: Quirks::of(created_by.as_deref(), &pairs),
+            created_by,
+            key_values: pairs.iter().map(|&(key, value)| (share(key), value.map(share))).collect(),
+            column_orders: file.column_orders,
+            is_encrypted: file.encryption_algorithm.is_some(),
+            bytes: bytes.clone(),
+        })
+    }
+
+    /// The file's fields and columns.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// The rows of all row groups together. It fits an `i64`.
+    pub fn rows(&self) -> u64 {
+        self.rows
+    }
+
+    /// The row groups, empty ones included. Each has one chunk for each column.
+    pub fn row_groups(&self) -> &[RowGroup] {
+        &self.row_groups
+    }
+
+    /// Decodes the metadata of one chunk.
+    pub fn chunk(&self, row_group: usize, column: usize) -> Result<ColumnChunk<'_>> {
+        match ColumnChunk::decode(&self.bytes[self.chunk_start(row_group, column)?..]) {
+            Ok((chunk, _)) => Ok(chunk),
+            Err(error) => Err(self.in_chunk(error.context("in the footer"), row_group, column)),
+        }
+    }
+
+    /// Where a chunk's pages lie in the file. The first page may be a dictionary even if the metadata has none.
+    ///
+    /// For writers that understate the size, the range runs on past the last page, so stop at `num_values`.
+    /// A chunk with no values and no bytes has an empty range, whatever its offsets.
+    pub fn chunk_range(&self, row_group: usize, column: usize, metadata: &ColumnMetaData) -> Result<Range<u64>> {
+        self.chunk_start(row_group, column)?;
+        let size = metadata.total_compressed_size;
+        if size == 0 && metadata.num_values == 0 {
+            return Ok(HEAD..HEAD);
+        }
+        let damaged = |message| self.in_chunk(Error::damaged(message), row_group, column);
+        let offsets = metadata.dictionary_page_offset.into_iter().chain([metadata.data_page_offset]);
+        let start = (offsets.filter(|&offset| offset >= HEAD as i64).min())
+            .ok_or_else(|| damaged(format!("the chunk's pages cannot start at {}", metadata.data_page_offset)))?
+            as u64;
+        let end =
+            (u64::try_from(size).ok().map(|size| start + size).filter(|&end| end <= self.offset)).ok_or_else(|| {
+                damaged(format!("the chunk's {size} bytes at {start} do not lie before the footer at {}", self.offset))
+            })?;
+        let allowance = if self.quirks.short_chunk_sizes { DICTIONARY_HEADER_ALLOWANCE } else { 0 };
+        Ok(start..end.saturating_add(allowance).min(self.offset))
+    }
+
+    /// The writer's name and version. Bytes that are not UTF-8 are replaced.
+    pub fn created_by(&self) -> Option<&str> {
+        self.created_by.as_deref()
+    }
+
+    /// The file's key-value metadata, in the order stored. Keys may repeat.
+    pub fn key_values(&self) -> &[(Bytes, Option<Bytes>)] {
+        &self.key_values
+    }
+
+    /// The version number. It says nothing reliable about the features that the file uses.
+    pub fn version(&self) -> i32 {
+        self.version
+    }
+
+    /// How each column's bounds were compared. `None` unless the file gives exactly one order for each column.
+    pub fn column_orders(&self) -> Option<&[ColumnOrder]> {
+        self.column_orders.as_deref().filter(|orders| orders.len() == self.schema.columns().len())
+    }
+
+    /// Whether this plaintext footer names an encryption algorithm, so that some columns may be encrypted.
+    pub fn is_encrypted(&self) -> bool {
+        self.is_encrypted
+    }
+
+    /// The footer's bytes, without the length and magic that follow.
+    pub fn bytes(&self) -> &Bytes {
+        &self.bytes
+    }
+
+    /// Where the footer starts in the file.
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    /// The known faults of the file's writer.
+    pub fn quirks(&self) -> Quirks {
+        self.quirks
+    }
+
+    /// Where a chunk's metadata starts in the footer.
+    fn chunk_start(&self, row_group: usize, column: usize) -> Result<usize> {
+        let index = self.row_groups.get(row_group).and_then(|group| group.chunks.clone().nth(column));
+        let index =
+            index.ok_or_else(|| Error::usage(format!("there is no column {column} in row group {row_group}")))?;
+        Ok(self.chunk_starts[index] as usize)
+    }
+
+    #[cold]
+    fn in_chunk(&self, error: Error, row_group: usize, column: usize) -> Error {
+        let offset = self.offset + self.chunk_start(row_group, column).unwrap_or(0) as u64;
+        error.in_row_group(row_group).in_column(self.schema.path(column).join(".")).at_offset(offset)
+    }
+}
+
+/// A summary, because the bytes can run to megabytes.
+impl fmt::Debug for Footer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Footer")
+            .field("rows", &self.rows)
+            .field("row_groups", &self.row_groups.len())
+            .field("columns", &self.schema.columns().len())
+            .field("created_by", &self.created_by)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Checks that each row group has every column, and sums the rows.
+fn check_row_groups(row_groups: &[RowGroup], columns: usize, footer_offset: u64) -> Result<u64> {
+    row_groups.iter().enumerate().try_fold(0, |rows, (index, group)| {
+        let damaged =
+            |message| Error::damaged(message).in_row_group(index).at_offset(footer_offset + group.start as u64);
+        match (group.chunks.len(), rows + group.rows) {
+            (chunks, _) if chunks != columns => {
+                Err(damaged(format!("the row group has {chunks} chunks, but the schema has {columns} columns")))
+            }
+            (_, rows) if rows > i64::MAX as u64 => Err(damaged("the row groups claim 2^63 rows or more".into())),
+            (_, rows) => Ok(rows),
+        }
+    })
+}
