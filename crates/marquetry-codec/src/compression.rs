@@ -15,7 +15,7 @@ pub enum Compression {
     None,
     /// Snappy.
     Snappy,
-    /// gzip, at a level from 0 to 9. The bare name means 2.
+    /// gzip, at a level from 0 to 9. The bare name means 1.
     Gzip(u32),
     /// Brotli, at a level from 0 to 11. The bare name means 2.
     Brotli(u32),
@@ -128,7 +128,7 @@ impl FromStr for Compression {
         let named = match name.to_ascii_lowercase().as_str() {
             "none" | "uncompressed" => Self::None,
             "snappy" => Self::Snappy,
-            "gzip" => Self::Gzip(2),
+            "gzip" => Self::Gzip(1),
             "brotli" => Self::Brotli(2),
             "lz4" | "lz4_raw" => Self::Lz4,
             "zstd" => Self::Zstd(1),

@@ -22,7 +22,7 @@ fn names_parse_in_any_case_and_print_back() {
         ("none", Compression::None),
         ("Uncompressed", Compression::None),
         ("SNAPPY", Compression::Snappy),
-        ("gzip", Compression::Gzip(2)),
+        ("gzip", Compression::Gzip(1)),
         ("gzip:9", Compression::Gzip(9)),
         ("brotli", Compression::Brotli(2)),
         ("brotli:11", Compression::Brotli(11)),

@@ -136,6 +136,25 @@ fn gzip_members_and_zstd_frames_may_be_concatenated() {
     }
 }
 
+#[cfg(feature = "gzip")]
+#[test]
+fn gzip_agrees_with_another_library() {
+    use std::io::{Read, Write};
+
+    let page = page(&mut Rng::with_seed(7), 100_000);
+    for level in 0..=9 {
+        let mut theirs = Vec::new();
+        let ours = compress(Compression::Gzip(level), &page);
+        flate2::read::GzDecoder::new(&ours[..]).read_to_end(&mut theirs).unwrap();
+        assert!(theirs == page, "level {level}");
+
+        let header = flate2::GzBuilder::new().filename("page").comment("a comment").extra([1, 2, 0, 0]);
+        let mut encoder = header.write(Vec::new(), flate2::Compression::new(level));
+        encoder.write_all(&page).unwrap();
+        assert!(decompress(Codec::Gzip, &encoder.finish().unwrap(), page.len()).unwrap() == page, "level {level}");
+    }
+}
+
 #[cfg(feature = "lz4")]
 mod legacy_lz4 {
     use std::io::Write;

@@ -1,48 +1,52 @@
 use std::cell::RefCell;
 
-use flate2::{Compress, Compression, Decompress, FlushCompress, FlushDecompress, Status};
+use sirocco::{
+    Format,
+    deflate::{Encoder, Flush, Level, compress_bound},
+    inflate::Decoder,
+};
 
 use super::{Engine, Written};
 
-const WINDOW_BITS: u8 = 15;
-
 thread_local! {
-    static COMPRESSOR: RefCell<Option<(i32, Compress)>> = const { RefCell::new(None) };
+    static ENCODER: RefCell<Option<Box<Encoder>>> = const { RefCell::new(None) };
+    /// Boxed, so that threads that never meet gzip do not carry its tables.
+    static DECODER: RefCell<Box<Decoder>> = RefCell::new(Box::new(Decoder::new(Format::Gzip)));
 }
 
 pub(super) struct Gzip;
 
 impl Engine for Gzip {
-    /// Level 1 may spend nine bits on a byte. The rest covers block headers and the gzip wrapper.
     fn bound(&self, len: usize) -> usize {
-        len.saturating_add(len / 8 + len / 64 + 64)
+        compress_bound(Format::Gzip, len)
     }
 
     fn compress(&self, level: i32, input: &[u8], output: &mut [u8]) -> Written {
-        COMPRESSOR.with_borrow_mut(|kept| {
-            kept.take_if(|(kept_level, _)| *kept_level != level);
-            let (_, compressor) =
-                kept.get_or_insert_with(|| (level, Compress::new_gzip(Compression::new(level as u32), WINDOW_BITS)));
-            compressor.reset();
-            match compressor.compress(input, output, FlushCompress::Finish).map_err(|error| error.to_string())? {
-                Status::StreamEnd => Ok(compressor.total_out() as usize),
-                _ => Err("the stream did not finish".into()),
-            }
+        let level = Level::new(level as u8);
+        ENCODER.with_borrow_mut(|kept| {
+            kept.take_if(|encoder| encoder.level() != level);
+            let encoder = kept.get_or_insert_with(|| Box::new(Encoder::new(Format::Gzip, level)));
+            encoder.reset();
+            let member = encoder.compress(input, output, Flush::Finish);
+            if member.done { Ok(member.output.len()) } else { Err("the stream did not finish".into()) }
         })
     }
 
     fn decompress(&self, mut input: &[u8], output: &mut [u8]) -> Written {
-        let mut written = 0;
-        while !input.is_empty() {
-            // Keeping this state would save nothing: flate2 resets a gzip decoder by building a new one.
-            let mut member = Decompress::new_gzip(WINDOW_BITS);
-            let status = member.decompress(input, &mut output[written..], FlushDecompress::Finish);
-            if status.map_err(|error| error.to_string())? != Status::StreamEnd {
-                return Err("it is cut short, or holds more".into());
+        DECODER.with_borrow_mut(|decoder| {
+            // A damaged page may have left a stream open.
+            decoder.reset();
+            let mut written = 0;
+            while !input.is_empty() {
+                let member =
+                    decoder.decompress(input, &mut output[written..], true).map_err(|error| error.to_string())?;
+                if !member.done {
+                    return Err("it holds more".into());
+                }
+                input = &input[member.consumed..];
+                written += member.output.len();
             }
-            input = &input[member.total_in() as usize..];
-            written += member.total_out() as usize;
-        }
-        Ok(written)
+            Ok(written)
+        })
     }
 }
