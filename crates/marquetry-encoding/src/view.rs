@@ -1,0 +1,191 @@
+//! The one form that byte arrays take on their way in and out.
+
+use std::hint::select_unpredictable;
+
+use bytemuck::{Pod, Zeroable};
+use marquetry_base::{Error, Result};
+use marquetry_kernels::{load_padded, min_max, vectorized};
+
+/// A byte array in Arrow's view layout: a 32-bit length, and then either up to 12 bytes padded with zeros, or the
+/// first 4 bytes, a buffer number and an offset.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct View(pub(crate) [u64; 2]);
+
+/// `KEEP[32 - n..]` starts with `n` bytes of ones, and zeros follow.
+static KEEP: [u8; 64] = {
+    let mut bytes = [0; 64];
+    let mut at = 0;
+    while at < 32 {
+        bytes[at] = u8::MAX;
+        at += 1;
+    }
+    bytes
+};
+
+/// A mask for the first `len` of 32 bytes.
+#[inline(always)]
+pub(crate) fn first_bytes(len: usize) -> [u64; 4] {
+    bytemuck::pod_read_unaligned(&KEEP[32 - len.min(32)..][..32])
+}
+
+impl View {
+    /// The longest value that a view holds in itself.
+    pub const INLINE: usize = 12;
+
+    /// A view of `len` bytes from `start` in `data`, which is buffer number `buffer` and shorter than 2 GiB.
+    #[inline(always)]
+    pub fn new(data: &[u8], start: usize, len: usize, buffer: u32) -> Self {
+        let bytes: [u8; 12] = load_padded(data, start);
+        let prefix = u64::from(u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]));
+        Self::from_window([len as u64 | prefix << 32, bytemuck::pod_read_unaligned(&bytes[4..])], start, buffer)
+    }
+
+    /// Makes a view from a length and the 12 bytes that follow it, which is how PLAIN lays a value out.
+    #[inline(always)]
+    pub(crate) fn from_window([low, high]: [u64; 2], start: usize, buffer: u32) -> Self {
+        let len = low as u32 as usize;
+        let keep = first_bytes(len + 4);
+        let place = u64::from(buffer) | (start as u64) << 32;
+        Self([low & keep[0], select_unpredictable(len <= Self::INLINE, high & keep[1], place)])
+    }
+
+    /// The value's length in bytes.
+    #[inline(always)]
+    #[expect(clippy::len_without_is_empty)]
+    pub fn len(self) -> usize {
+        self.0[0] as u32 as usize
+    }
+
+    /// The first four bytes, padded with zeros, as a number that sorts as they do.
+    #[inline(always)]
+    pub fn prefix(self) -> u32 {
+        ((self.0[0] >> 32) as u32).swap_bytes()
+    }
+}
+
+/// Views together with the buffers that they point into.
+#[derive(Clone, Copy, Debug)]
+pub struct ByteArrays<'a> {
+    views: &'a [View],
+    buffers: &'a [&'a [u8]],
+}
+
+impl<'a> ByteArrays<'a> {
+    /// Pairs views with their buffers. Using a view that points outside them panics.
+    pub fn new(views: &'a [View], buffers: &'a [&'a [u8]]) -> Self {
+        Self { views, buffers: if buffers.is_empty() { &[&[]] } else { buffers } }
+    }
+
+    /// The views.
+    #[inline]
+    pub fn views(&self) -> &'a [View] {
+        self.views
+    }
+
+    /// The value at `index`.
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> &'a [u8] {
+        let (data, start) = self.locate(index);
+        &data[start..start + self.views[index].len()]
+    }
+
+    /// The values in order.
+    pub fn iter(self) -> impl ExactSizeIterator<Item = &'a [u8]> + Clone {
+        (0..self.views.len()).map(move |index| self.get(index))
+    }
+
+    /// The bytes around a value and its start in them. Short and long values mix at random, so this does not branch.
+    #[inline(always)]
+    pub(crate) fn locate(&self, index: usize) -> (&'a [u8], usize) {
+        let view = self.views[index];
+        let inline = view.len() <= View::INLINE;
+        let buffer = self.buffers[select_unpredictable(inline, 0, view.0[1] as u32 as usize)];
+        let data = select_unpredictable(inline, bytemuck::cast_slice(self.views), buffer);
+        (data, select_unpredictable(inline, index * 16 + 4, (view.0[1] >> 32) as usize))
+    }
+
+    /// The length of all values together.
+    pub fn total_len(&self) -> usize {
+        vectorized!(_ => self.views.iter().map(|view| view.len()).sum())
+    }
+
+    /// The length of the longest value.
+    pub fn max_len(&self) -> usize {
+        min_max(self.views, |view| (0, view.len() as u32)).map_or(0, |(_, max)| max as usize)
+    }
+
+    /// Writes the values back to back. `out` is [`total_len`](Self::total_len) long.
+    pub fn concatenate(&self, out: &mut [u8]) {
+        self.copy::<0>(out);
+    }
+
+    /// Writes the values back to back, each after `GAP` bytes of its length.
+    pub(crate) fn copy<const GAP: usize>(&self, out: &mut [u8]) {
+        let max_len = self.max_len();
+        vectorized!(_ => match max_len {
+            ..=View::INLINE => self.copy_inline::<GAP>(out),
+            ..=32 => self.copy_from::<GAP, 32>(0, out),
+            _ => self.copy_from::<GAP, 64>(0, out),
+        });
+    }
+
+    #[inline(always)]
+    fn copy_inline<const GAP: usize>(&self, out: &mut [u8]) {
+        let mut at = 0;
+        for (index, view) in self.views.iter().enumerate() {
+            let Some(slot) = out.get_mut(at..at + GAP + View::INLINE) else {
+                return self.copy_from::<GAP, 32>(index, &mut out[at..]);
+            };
+            slot.copy_from_slice(&bytemuck::bytes_of(view)[4 - GAP..]);
+            at += GAP + view.len();
+        }
+    }
+
+    /// A copy of a fixed `N` bytes is one or two instructions, and the next value overwrites the excess.
+    #[inline(always)]
+    fn copy_from<const GAP: usize, const N: usize>(&self, first: usize, out: &mut [u8]) {
+        let mut at = 0;
+        for index in first..self.views.len() {
+            let (len, (data, start)) = (self.views[index].len(), self.locate(index));
+            out[at..at + GAP].copy_from_slice(&(len as u32).to_le_bytes()[..GAP]);
+            at += GAP;
+            match (data.get(start..start + N), out.get_mut(at..at + N)) {
+                (Some(window), Some(slot)) if len <= N => slot.copy_from_slice(window),
+                _ => copy_exact(&data[start..start + len], &mut out[at..at + len]),
+            }
+            at += len;
+        }
+    }
+}
+
+/// Kept apart so that the compiler does not merge it with the fixed copy into one call of `memcpy`.
+#[inline(never)]
+fn copy_exact(value: &[u8], slot: &mut [u8]) {
+    slot.copy_from_slice(value);
+}
+
+pub(crate) fn check_text(bytes: &[u8]) -> Result<()> {
+    simdutf8::basic::from_utf8(bytes).map(drop).map_err(|_| not_text())
+}
+
+#[cold]
+fn not_text() -> Error {
+    Error::damaged("a string is not valid UTF-8; read strings as binary to get its bytes")
+}
+
+/// Makes views of values that lie back to back and fill `data`.
+pub(crate) fn split(data: &[u8], lengths: &[u32], buffer: u32, text: bool, out: &mut [View]) -> Result<()> {
+    let (mut start, mut inside_character) = (0, false);
+    for (view, &len) in out.iter_mut().zip(lengths) {
+        *view = View::new(data, start, len as usize, buffer);
+        inside_character |= view.prefix() >> 30 == 0b10;
+        start += len as usize;
+    }
+    // Parts of valid text are valid if none starts with a continuation byte.
+    match text {
+        true if inside_character => Err(not_text()),
+        true => check_text(data),
+        false => Ok(()),
+    }
+}
