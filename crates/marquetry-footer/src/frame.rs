@@ -52,7 +52,7 @@ pub fn read_raw(source: &dyn Source) -> Result<(Bytes, u64)> {
 
 /// The head tells a file that was cut from one that never was Parquet.
 fn no_trailer(head: &[u8], size: u64) -> Error {
-    if head == MAGIC || head == b"PARE" {
+    if head.try_into().is_ok_and(|magic| !check_magic(magic).is_err_and(|error| error.kind() == Kind::Damaged)) {
         let magic = head.escape_ascii();
         Error::damaged(format!("the file starts with {magic} but has no footer at its end: it is cut or unfinished"))
             .at_offset(size.saturating_sub(HEAD))

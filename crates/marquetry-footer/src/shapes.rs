@@ -15,6 +15,9 @@ const BLOCK: usize = 32;
 /// How many shapes of neighbouring columns are tried.
 const RECENT: usize = 4;
 
+/// With fewer bytes of the footer left than this, learning a shape would not pay.
+const WORTH_LEARNING: usize = 16 << 10;
+
 #[derive(Default)]
 pub(crate) struct ChunkSkipper<'a> {
     shapes: Vec<Shape<'a>>,
@@ -33,9 +36,8 @@ impl<'a> ChunkSkipper<'a> {
         later: usize,
         starts: &mut Vec<u32>,
     ) -> Result<()> {
-        // A chunk takes a byte or more, which bounds this.
-        starts.reserve(count.saturating_mul(later + 1).min(reader.rest().len()));
-        self.columns.reserve(count.min(1 << 16).saturating_sub(self.columns.len()));
+        // The reader has checked `count` against the bytes left.
+        starts.reserve(count);
         for column in 0..count {
             if column == self.columns.len() {
                 self.columns.push(Guess::default());
@@ -53,11 +55,12 @@ impl<'a> ChunkSkipper<'a> {
             return reader.take(self.shapes[index as usize].length).map(drop);
         }
         if let Some(index) = self.neighbours.find(&self.shapes, bytes) {
-            own.remember(index);
+            *own = Guess { shapes: [index], misses: 0 };
             return reader.take(self.shapes[index as usize].length).map(drop);
         }
         // A shape learnt for one column needs some more row groups to pay for itself.
-        if !((own.miss() && later > 2) | self.neighbours.miss()) {
+        let due = (own.miss() && later > 2) | self.neighbours.miss();
+        if !due || bytes.len() < WORTH_LEARNING {
             return reader.skip_struct(&mut ());
         }
         let index = self.shapes.len() as u32;
@@ -85,6 +88,10 @@ impl<const N: usize> Default for Guess<N> {
 impl<const N: usize> Guess<N> {
     #[inline(always)]
     fn find(&mut self, shapes: &[Shape], bytes: &[u8]) -> Option<u32> {
+        // Comparing backs off with learning: in a run of misses, only the chunks after a new shape are tried.
+        if self.misses > 0 && self.misses - (1 << self.misses.ilog2()) >= N as u32 {
+            return None;
+        }
         let rank = self
             .shapes
             .iter()
@@ -163,5 +170,104 @@ impl Observer for Learner {
 
     fn payload(&mut self, range: Range<usize>) {
         self.set(range, 0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use marquetry_format::thrift::{ColumnChunk, ColumnMetaData, Encoding, Statistics};
+    use proptest::{collection::vec, prelude::*, sample::Index, test_runner::RngSeed};
+
+    use super::*;
+
+    fn chunk(name: &[u8], offset: i64, bound: Option<&[u8]>) -> Vec<u8> {
+        let metadata = ColumnMetaData {
+            encodings: vec![Encoding::PLAIN, Encoding::RLE],
+            path_in_schema: vec![name],
+            data_page_offset: offset,
+            statistics: bound.map(|max| Statistics { max_value: Some(max), ..Default::default() }),
+            ..Default::default()
+        };
+        let mut bytes = Vec::new();
+        ColumnChunk { meta_data: Some(metadata), ..Default::default() }.encode(&mut bytes);
+        bytes
+    }
+
+    /// Chunks of few enough shapes that many match.
+    fn chunks() -> impl Strategy<Value = Vec<u8>> {
+        let bound = prop_oneof![Just(None), vec(any::<u8>(), 4).prop_map(Some), vec(any::<u8>(), 200).prop_map(Some)];
+        (vec(any::<u8>(), 2..4), 0..300_i64, bound).prop_map(|(name, offset, max)| chunk(&name, offset, max.as_deref()))
+    }
+
+    fn padded(mut bytes: Vec<u8>) -> Vec<u8> {
+        bytes.resize(bytes.len() + WORTH_LEARNING, 0);
+        bytes
+    }
+
+    /// Where each chunk starts, where the skip ends, and whether it succeeds.
+    type Outcome = (Vec<u32>, usize, bool);
+
+    fn by_shape(bytes: &[u8], columns: usize, groups: usize) -> (Outcome, usize) {
+        let (mut reader, mut skipper, mut starts) = (Reader::new(bytes), ChunkSkipper::default(), Vec::new());
+        let result =
+            (0..groups).rev().try_for_each(|later| skipper.skip_row_group(&mut reader, columns, later, &mut starts));
+        ((starts, reader.position(), result.is_ok()), skipper.shapes.len())
+    }
+
+    fn plainly(bytes: &[u8], count: usize) -> Outcome {
+        let (mut reader, mut starts) = (Reader::new(bytes), Vec::new());
+        let result = (0..count).try_for_each(|_| {
+            starts.push(reader.position() as u32);
+            reader.skip_struct(&mut ())
+        });
+        (starts, reader.position(), result.is_ok())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn agrees_with_the_plain_skip(
+            chunks in vec(chunks(), 60),
+            columns in 1..12_usize,
+            damage in vec(any::<(Index, u8)>(), 0..3),
+        ) {
+            let mut bytes = chunks.concat();
+            for (at, byte) in damage {
+                *at.get_mut(&mut bytes) = byte;
+            }
+            let (bytes, groups) = (padded(bytes), chunks.len() / columns);
+            prop_assert_eq!(by_shape(&bytes, columns, groups).0, plainly(&bytes, columns * groups));
+        }
+
+        #[test]
+        fn no_flipped_bit_makes_a_false_match(chunk in chunks()) {
+            let example = [&chunk[..], &[0; BLOCK]].concat();
+            let shape = Shape::learn(&mut Reader::new(&example)).unwrap();
+            prop_assert!(shape.matches(&example) && !shape.matches(&chunk[..chunk.len() - 1]));
+            for bit in 0..example.len() * 8 {
+                let mut other = example.clone();
+                other[bit / 8] ^= 1 << (bit % 8);
+                prop_assert!(!shape.matches(&other) || plainly(&other, 1) == (vec![0], chunk.len(), true));
+            }
+        }
+    }
+
+    #[test]
+    fn like_columns_share_one_shape() {
+        let bytes = (1000..2000).flat_map(|i| chunk(i.to_string().as_bytes(), i, Some(&i.to_le_bytes()))).collect();
+        assert_eq!(by_shape(&padded(bytes), 100, 10).1, 1);
+    }
+
+    #[test]
+    fn each_of_unlike_columns_keeps_its_shape() {
+        let bytes = (1000..2000).flat_map(|i| chunk(&vec![b'c'; i as usize % 50], i, None)).collect();
+        assert_eq!(by_shape(&padded(bytes), 50, 20).1, 50);
+    }
+
+    #[test]
+    fn learning_backs_off_when_nothing_matches() {
+        let bytes = (0..500).flat_map(|length| chunk(&vec![b'c'; length], 4, None)).collect();
+        assert_eq!(by_shape(&padded(bytes), 500, 1).1, 8);
     }
 }
