@@ -45,6 +45,13 @@ impl Pool {
         Ok(buffer)
     }
 
+    /// An empty buffer with room for `capacity` bytes.
+    pub fn reserve(&self, capacity: usize) -> Result<Buffer> {
+        let mut buffer = self.take(capacity)?;
+        buffer.truncate(0);
+        Ok(buffer)
+    }
+
     /// An empty buffer that grows from this pool.
     pub fn empty(&self) -> Buffer {
         Buffer { memory: Vec::new(), start: 0, len: 0, charged: 0, pool: Arc::downgrade(&self.0) }
@@ -121,6 +128,12 @@ impl Buffer {
         let old = self.len;
         self.resize(old.saturating_add(extra))?;
         Ok(&mut self[old..])
+    }
+
+    /// Adds a copy of `bytes` at the end.
+    #[inline]
+    pub fn append(&mut self, bytes: &[u8]) -> Result<()> {
+        self.extend(bytes.len()).map(|room| room.copy_from_slice(bytes))
     }
 
     /// Shortens the buffer to at most `len` bytes.

@@ -59,7 +59,7 @@ impl View {
 
     /// The first four bytes, padded with zeros, as a number that sorts as they do.
     #[inline(always)]
-    pub fn prefix(self) -> u32 {
+    fn prefix(self) -> u32 {
         ((self.0[0] >> 32) as u32).swap_bytes()
     }
 }
@@ -113,6 +113,22 @@ impl<'a> ByteArrays<'a> {
     /// The length of the longest value.
     pub fn max_len(&self) -> usize {
         min_max(self.views, |view| (0, view.len() as u32)).map_or(0, |(_, max)| max as usize)
+    }
+
+    /// The least and the greatest value, comparing unsigned bytes.
+    pub fn extremes(&self) -> Option<[&'a [u8]; 2]> {
+        // Views hold the first bytes, so only values that tie on those need to be fetched.
+        let (low, high) = min_max(self.views, |view| (view.prefix(), view.prefix()))?;
+        let (mut min, mut max) = (self.get(0), self.get(0));
+        for (index, view) in self.views.iter().enumerate() {
+            if view.prefix() == low {
+                min = min.min(self.get(index));
+            }
+            if view.prefix() == high {
+                max = max.max(self.get(index));
+            }
+        }
+        Some([min, max])
     }
 
     /// Writes the values back to back. `out` is [`total_len`](Self::total_len) long.

@@ -74,6 +74,15 @@ impl Bitmap {
         self.words[index / 64] >> (index % 64) & 1 == 1
     }
 
+    /// The positions of the set bits.
+    pub fn ones(&self) -> impl Iterator<Item = usize> {
+        self.words.iter().enumerate().flat_map(|(index, &word)| {
+            let nonzero = |word: u64| (word != 0).then_some(word);
+            let words = std::iter::successors(nonzero(word), move |word| nonzero(word & (word - 1)));
+            words.map(move |word| index * 64 + word.trailing_zeros() as usize)
+        })
+    }
+
     /// How many bits are set.
     pub fn count_ones(&self) -> usize {
         self.count_ones_from(0)

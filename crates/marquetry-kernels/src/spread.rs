@@ -120,7 +120,7 @@ fn compress_vectors<S: Simd, V: SimdBase<S, ByteVector = S::u8s>, const LANES: u
 }
 
 fn compress_portable(values: &[u8], width: usize, keep: &Bitmap, out: &mut [u8]) {
-    for (dense, slot) in (0..keep.len()).filter(|slot| keep.get(*slot)).enumerate() {
+    for (dense, slot) in keep.ones().enumerate() {
         out[dense * width..][..width].copy_from_slice(&values[slot * width..][..width]);
     }
 }

@@ -4,6 +4,7 @@
 
 mod annotation;
 mod column;
+mod compare;
 mod elements;
 mod logical;
 mod node;

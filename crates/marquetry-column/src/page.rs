@@ -1,0 +1,186 @@
+//! Page framing: walking a chunk's headers and fetching the bytes after them.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use marquetry_base::{Bytes, Error, Result, Source};
+use marquetry_format::thrift::{Encoding, PageHeader, PageType};
+
+/// The least that is fetched at once, so that tiny pages do not each cost a read.
+const READ_AHEAD: u64 = 32 << 10;
+/// Fetched beyond a page, in the hope that it holds the next header.
+const HEADER_GUESS: u64 = 256;
+
+/// A page's header, with its numbers checked, and its place.
+#[derive(Clone, Debug)]
+pub struct Page {
+    /// Its position in the chunk, from 0.
+    pub index: usize,
+    /// Where its header starts in the file.
+    pub offset: u64,
+    /// Where its bytes lie, as stored.
+    pub body: Range<u64>,
+    /// The size of its bytes after decompression.
+    pub uncompressed_len: usize,
+    /// The checksum of its stored bytes.
+    pub crc: Option<u32>,
+    /// What it holds.
+    pub content: Content,
+}
+
+/// What a page holds.
+#[derive(Clone, Copy, Debug)]
+pub enum Content {
+    /// The chunk's dictionary.
+    Dictionary {
+        /// The number of values.
+        entries: usize,
+        /// Their encoding.
+        encoding: Encoding,
+    },
+    /// Levels and values.
+    Data {
+        /// The number of values, counting nulls and empty lists.
+        entries: usize,
+        /// The encoding of the values.
+        encoding: Encoding,
+        /// How the levels are stored.
+        layout: Layout,
+    },
+    /// An index page, or a type that is not known.
+    Other(PageType),
+}
+
+/// How a data page stores its levels. The pairs are repetition, then definition.
+#[derive(Clone, Copy, Debug)]
+pub enum Layout {
+    /// Levels are compressed with the values.
+    V1 {
+        /// The encodings of the levels.
+        encodings: [Encoding; 2],
+    },
+    /// Levels come first and are not compressed. The header's null and row counts are often false, so are left out.
+    V2 {
+        /// The sizes of the levels in bytes.
+        lengths: [usize; 2],
+        /// Whether the values are compressed.
+        compressed: bool,
+    },
+}
+
+impl Page {
+    /// Names this page in an error.
+    pub fn locate(&self, error: Error) -> Error {
+        error.in_page(self.index).at_offset(self.offset)
+    }
+}
+
+/// Walks the pages of a chunk.
+pub struct Pages {
+    source: Arc<dyn Source>,
+    unread: Range<u64>,
+    index: usize,
+    window: Bytes,
+    window_start: u64,
+}
+
+impl Pages {
+    /// Starts at the first page in `range`.
+    pub fn new(source: Arc<dyn Source>, range: Range<u64>) -> Self {
+        Self { source, window_start: range.start, unread: range, index: 0, window: Bytes::new() }
+    }
+
+    /// Reads the next header, or gives `None` at the end of the range.
+    pub fn next_page(&mut self) -> Result<Option<Page>> {
+        if self.unread.is_empty() {
+            return Ok(None);
+        }
+        let page = self.read_header().map_err(|error| self.locate(error))?;
+        self.unread.start = page.body.end;
+        self.index += 1;
+        Ok(Some(page))
+    }
+
+    /// Names the place of the next page in an error.
+    pub fn locate(&self, error: Error) -> Error {
+        error.in_page(self.index).at_offset(self.unread.start)
+    }
+
+    /// The stored bytes of the page that was found last.
+    pub fn body(&mut self, page: &Page) -> Result<Bytes> {
+        let len = page.body.end - page.body.start;
+        if self.fetched_from(page.body.start).len() < len as usize {
+            self.fetch(page.body.start, len + HEADER_GUESS)?;
+        }
+        let start = (page.body.start - self.window_start).min(self.window.len() as u64) as usize;
+        Ok(self.window.slice(start..start + len as usize))
+    }
+
+    fn fetched_from(&self, offset: u64) -> &[u8] {
+        usize::try_from(offset - self.window_start).ok().and_then(|at| self.window.get(at..)).unwrap_or_default()
+    }
+
+    fn fetch(&mut self, start: u64, len: u64) -> Result<()> {
+        // Dropped first, so that the same warm buffer can serve again.
+        self.window = Bytes::new();
+        self.window = self.source.read(start..self.unread.end.min(start + len.max(READ_AHEAD)))?;
+        self.window_start = start;
+        Ok(())
+    }
+
+    /// A header does not state its own size, so a failure to decode it may only mean that more bytes are needed.
+    fn read_header(&mut self) -> Result<Page> {
+        let offset = self.unread.start;
+        loop {
+            let bytes = self.fetched_from(offset);
+            let fetched = bytes.len() as u64;
+            match (fetched > 0).then(|| PageHeader::decode(bytes)) {
+                Some(Ok((header, len))) => return self.check(&header, offset + len as u64),
+                Some(Err(error)) if offset + fetched == self.unread.end || fetched > 64 << 20 => {
+                    return Err(Error::damaged(format!("the page header cannot be decoded: {}", error.message())));
+                }
+                _ => self.fetch(offset, fetched * 8)?,
+            }
+        }
+    }
+
+    fn check(&self, header: &PageHeader<'_>, start: u64) -> Result<Page> {
+        let count = |value: i32, name: &str| {
+            usize::try_from(value).map_err(|_| Error::damaged(format!("the page header's {name} is {value}")))
+        };
+        let missing = || Error::damaged(format!("the header of a {} has no part for that type", header.r#type));
+        let content = match header.r#type {
+            PageType::DICTIONARY_PAGE => {
+                let part = header.dictionary_page_header.as_ref().ok_or_else(missing)?;
+                Content::Dictionary { entries: count(part.num_values, "num_values")?, encoding: part.encoding }
+            }
+            PageType::DATA_PAGE => {
+                let part = header.data_page_header.as_ref().ok_or_else(missing)?;
+                let layout = Layout::V1 { encodings: [part.repetition_level_encoding, part.definition_level_encoding] };
+                Content::Data { entries: count(part.num_values, "num_values")?, encoding: part.encoding, layout }
+            }
+            PageType::DATA_PAGE_V2 => {
+                let part = header.data_page_header_v2.as_ref().ok_or_else(missing)?;
+                let lengths = [
+                    count(part.repetition_levels_byte_length, "repetition_levels_byte_length")?,
+                    count(part.definition_levels_byte_length, "definition_levels_byte_length")?,
+                ];
+                let layout = Layout::V2 { lengths, compressed: part.is_compressed.unwrap_or(true) };
+                Content::Data { entries: count(part.num_values, "num_values")?, encoding: part.encoding, layout }
+            }
+            other => Content::Other(other),
+        };
+        let len = count(header.compressed_page_size, "compressed_page_size")? as u64;
+        if start + len > self.unread.end {
+            return Err(Error::damaged(format!("the page's {len} bytes run past the end of its column chunk")));
+        }
+        Ok(Page {
+            index: self.index,
+            offset: self.unread.start,
+            body: start..start + len,
+            uncompressed_len: count(header.uncompressed_page_size, "uncompressed_page_size")?,
+            crc: header.crc.map(i32::cast_unsigned),
+            content,
+        })
+    }
+}

@@ -1,0 +1,215 @@
+//! Moving through a chunk, a number of rows at a time.
+
+use std::sync::Arc;
+
+use marquetry_base::{Bytes, Error, Result};
+use marquetry_codec::Codec;
+use marquetry_format::thrift::PageType;
+
+use super::levels::{LevelDecoder, Levels, Lookahead};
+use super::values::{Decoder, Dense, read_dictionary};
+use super::{Batch, Chunk, Dictionary, Plan, nesting, open};
+use crate::page::{Content, Page, Pages};
+
+/// Reads one column chunk. After an error it must not be used again.
+pub struct ChunkReader {
+    plan: Arc<Plan>,
+    pages: Pages,
+    codec: Codec,
+    dictionary: Option<Arc<Dictionary>>,
+    page: Option<OpenPage>,
+    /// The last value of the page before, for the one writer whose pages depend on it.
+    previous: Bytes,
+    lookahead: Lookahead,
+    /// Entries in the pages not yet reached, by the footer's count.
+    entries_left: u64,
+    entries_per_row: f64,
+    rows: u64,
+    position: u64,
+}
+
+struct OpenPage {
+    page: Page,
+    left: usize,
+    repetition: LevelDecoder,
+    definition: LevelDecoder,
+    values: Decoder,
+}
+
+impl ChunkReader {
+    /// Starts at the chunk's first row. Nothing is read yet.
+    pub fn new(plan: Arc<Plan>, chunk: Chunk) -> Result<Self> {
+        let Chunk { source, range, codec, entries, rows } = chunk;
+        if entries < rows || (entries > rows && plan.column.max_repetition == 0) {
+            let message = format!("the chunk has {entries} values, but its row group has {rows} rows");
+            return Err(Error::damaged(message).at_offset(range.start));
+        }
+        Ok(Self {
+            plan,
+            pages: Pages::new(source, range),
+            codec,
+            dictionary: None,
+            page: None,
+            previous: Bytes::new(),
+            lookahead: Lookahead::default(),
+            entries_left: entries,
+            entries_per_row: entries as f64 / rows.max(1) as f64,
+            rows,
+            position: 0,
+        })
+    }
+
+    /// How many rows have been read or skipped.
+    pub fn position(&self) -> u64 {
+        self.position
+    }
+
+    /// Reads the next `rows` rows. With the last of them, checks that the chunk holds no more.
+    pub fn read(&mut self, rows: usize) -> Result<Batch> {
+        let plan = self.plan.clone();
+        let margin = if plan.column.max_repetition > 0 { 1.06 } else { 1.0 };
+        let expected = ((rows as f64 * self.entries_per_row * margin) as usize).min(1 << 23);
+        let mut read = || {
+            let (mut levels, mut dense) = (Levels::new(&plan, expected)?, Dense::new(&plan, expected)?);
+            self.advance(rows, &mut levels, |decoder, count| dense.read(decoder, count))?;
+            let (shapes, leaf) = nesting::assemble(&plan, &levels)?;
+            Ok(Batch { shapes, len: leaf.len, values: dense.finish(leaf.validity.as_ref())?, present: leaf.validity })
+        };
+        read().map_err(|error| self.locate(error))
+    }
+
+    /// Passes over the next `rows` rows. Where the plan [allows](Plan::skips_pages), whole pages are not fetched.
+    pub fn skip(&mut self, mut rows: u64) -> Result<()> {
+        let plan = self.plan.clone();
+        let mut skip = || {
+            while rows > 0 {
+                let mut step = rows.min(8192) as usize;
+                if plan.skips_pages() {
+                    let before = rows;
+                    let left = self.reach_entries(&mut rows)?;
+                    self.position += before - rows;
+                    step = step.min(rows as usize).min(left.max(1));
+                }
+                self.advance(step, &mut Levels::new(&plan, step)?, |decoder, count| decoder.skip(&plan, count))?;
+                rows -= step as u64;
+            }
+            Ok(())
+        };
+        skip().map_err(|error| self.locate(error))
+    }
+
+    fn locate(&self, error: Error) -> Error {
+        match &self.page {
+            Some(open) => open.page.locate(error),
+            None => self.pages.locate(error),
+        }
+    }
+
+    /// Decodes the levels of the next `rows` rows, and tells `values` how many values each page has for them.
+    fn advance(
+        &mut self,
+        rows: usize,
+        levels: &mut Levels,
+        mut values: impl FnMut(&mut Decoder, usize) -> Result<()>,
+    ) -> Result<()> {
+        if rows as u64 > self.rows - self.position {
+            return Err(Error::usage("more rows were asked for than the chunk has left"));
+        }
+        let (max_repetition, max_definition) = (self.plan.column.max_repetition, self.plan.column.max_definition);
+        let (mut rows_left, mut ended) = (rows, rows == 0);
+        while !ended && self.reach_entries(&mut 0)? > 0 {
+            let page = self.page.as_mut().expect("a page has entries");
+            let count = if max_repetition == 0 {
+                let count = rows_left.min(page.left);
+                rows_left -= count;
+                ended = rows_left == 0;
+                count
+            } else {
+                let taken;
+                (taken, ended) =
+                    self.lookahead.take(&mut page.repetition, max_repetition, page.left, &mut rows_left)?;
+                if levels.len == 0 && taken.first().is_some_and(|level| *level > 0) {
+                    return Err(Error::damaged("the chunk starts in the middle of a row"));
+                }
+                levels.repetition.extend(taken.len())?.copy_from_slice(taken);
+                taken.len()
+            };
+            page.left -= count;
+            match levels.read_definitions(&mut page.definition, max_definition, count)? {
+                0 => {}
+                present => values(&mut page.values, present)?,
+            }
+        }
+        self.position += (rows - rows_left) as u64;
+        let more = self.entries_left > 0 || self.page.as_ref().is_some_and(|page| page.left > 0);
+        match self.position == self.rows {
+            true if more => Err(Error::damaged(format!("the chunk has more rows than its row group's {}", self.rows))),
+            false if rows_left > 0 => Err(Error::damaged(format!(
+                "the chunk has {} rows, but its row group has {}",
+                self.position, self.rows
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    /// Opens pages until one has entries left, and says how many: none at the end of the chunk. Pages that
+    /// `skipped` covers whole are counted off it instead.
+    fn reach_entries(&mut self, skipped: &mut u64) -> Result<usize> {
+        loop {
+            match &self.page {
+                Some(page) if page.left > 0 || self.entries_left == 0 => return Ok(page.left),
+                None if self.entries_left == 0 => return Ok(0),
+                Some(page) if self.plan.quirks.delta_prefix_crosses_pages => self.previous = page.values.last_value(),
+                _ => {}
+            }
+            self.page = None;
+            let Some(page) = self.pages.next_page()? else {
+                return Err(Error::damaged(format!("the chunk ends {} values short", self.entries_left)));
+            };
+            self.open(&page, skipped).map_err(|error| page.locate(error))?;
+        }
+    }
+
+    fn open(&mut self, page: &Page, skipped: &mut u64) -> Result<()> {
+        match page.content {
+            Content::Other(PageType::INDEX_PAGE) => {}
+            Content::Other(other) => return Err(Error::unsupported(format!("a page has the type {other}"))),
+            Content::Dictionary { .. } if self.dictionary.is_some() => {
+                return Err(Error::damaged("the chunk has a second dictionary page"));
+            }
+            Content::Dictionary { entries, encoding } => {
+                let stored = self.verified(page)?;
+                let data = open::decompress(&self.plan, self.codec, stored, page.uncompressed_len)?;
+                self.dictionary = Some(Arc::new(read_dictionary(&self.plan, encoding, data, entries)?));
+            }
+            Content::Data { entries, encoding, layout } => {
+                let too_many = || Error::damaged("the pages hold more values than the footer gives their chunk");
+                self.entries_left = self.entries_left.checked_sub(entries as u64).ok_or_else(too_many)?;
+                if entries as u64 <= *skipped {
+                    *skipped -= entries as u64;
+                    return Ok(());
+                }
+                let stored = self.verified(page)?;
+                let open::Streams { repetition, definition, values: data } =
+                    open::streams(&self.plan, self.codec, layout, entries, stored, page.uncompressed_len)?;
+                let (dictionary, previous) = (self.dictionary.clone(), std::mem::take(&mut self.previous));
+                let values = Decoder::Unopened { encoding, data, dictionary, previous };
+                self.page = Some(OpenPage { page: page.clone(), left: entries, repetition, definition, values });
+            }
+        }
+        Ok(())
+    }
+
+    fn verified(&mut self, page: &Page) -> Result<Bytes> {
+        let stored = self.pages.body(page)?;
+        self.plan.checksums.check(page.crc, &stored)?;
+        Ok(stored)
+    }
+}
+
+impl Plan {
+    /// Whether a page can be skipped by its header alone, so that starting in the middle of a chunk is cheap.
+    pub fn skips_pages(&self) -> bool {
+        self.column.max_repetition == 0 && !self.quirks.delta_prefix_crosses_pages
+    }
+}

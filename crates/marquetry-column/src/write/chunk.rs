@@ -1,0 +1,246 @@
+//! Cutting rows into pages, and deciding whether they use a dictionary.
+
+use marquetry_base::{Buffer, Error, Pool, Result};
+use marquetry_encoding::{bit_width, dictionary, hybrid};
+use marquetry_format::schema::{Column, Physical};
+use marquetry_format::thrift::Encoding;
+
+use super::dictionary::Dictionary;
+use super::page::{Facts, Page, narrow, with_length};
+use super::values::PlainValues;
+use super::{Chunk, PageVersion, Rows, Settings, Values};
+use crate::encodes;
+
+/// Writes the chunks of one column, one after another. After an error it must not be used again.
+pub struct ChunkWriter {
+    column: Column,
+    settings: Settings,
+    pool: Pool,
+    /// The page being filled. `definition` stays short for as long as each entry has a value.
+    facts: Facts,
+    repetition: Buffer,
+    definition: Buffer,
+    codes: Buffer,
+    /// Whether the page's bounds are to be taken from its codes when it is cut.
+    bounds_from_codes: bool,
+    plain: PlainValues,
+    dictionary: Option<Dictionary>,
+    /// Pages that wait for the dictionary to pay for itself. If it never does, they become PLAIN.
+    waiting: Vec<Waiting>,
+    dictionary_has_paid: bool,
+    /// The chunk before dropped its dictionary, so this one gets a shorter trial.
+    doubtful: bool,
+    pages: Vec<Page>,
+    packed: usize,
+}
+
+struct Waiting {
+    facts: Facts,
+    levels: Buffer,
+    codes: Buffer,
+}
+
+impl ChunkWriter {
+    /// A writer, or a usage error if the settings do not suit the column.
+    pub fn new(column: Column, settings: Settings, pool: Pool) -> Result<Self> {
+        let (encoding, physical) = (settings.encoding, column.physical);
+        settings.compression.validate()?;
+        let writable =
+            encoding != Encoding::PLAIN_DICTIONARY && (physical != Physical::Fixed(0) || uses_plain(encoding));
+        if encodes(encoding, physical) != Some(true) || !writable {
+            return Err(Error::usage(format!("{physical} values cannot be written as {encoding}")));
+        }
+        Ok(Self {
+            facts: Facts::default(),
+            repetition: pool.empty(),
+            definition: pool.empty(),
+            codes: pool.empty(),
+            bounds_from_codes: false,
+            plain: PlainValues::new(physical, &pool),
+            dictionary: Dictionary::new(physical).filter(|_| encoding == Encoding::RLE_DICTIONARY),
+            waiting: Vec::new(),
+            dictionary_has_paid: false,
+            doubtful: false,
+            pages: Vec::new(),
+            packed: 0,
+            column,
+            settings,
+            pool,
+        })
+    }
+
+    /// The settings.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// How many more rows the current page takes.
+    pub fn room(&self) -> usize {
+        self.settings.page_rows.saturating_sub(self.facts.rows).max(1)
+    }
+
+    /// About how many bytes the chunk holds so far.
+    pub fn size(&self) -> usize {
+        let pages: usize = self.pages.iter().map(Page::stored_len).sum();
+        pages + self.plain.size() + self.codes.len() / 2 + self.dictionary.as_ref().map_or(0, Dictionary::size)
+    }
+
+    /// Whether the chunk's values still go into a dictionary.
+    pub fn has_dictionary(&self) -> bool {
+        self.dictionary.is_some()
+    }
+
+    /// Puts `entries` in the chunk's dictionary, in their order, and gives their codes. `None` if they may not fit.
+    pub fn adopt(&mut self, entries: Values<'_>) -> Option<Vec<u32>> {
+        let dictionary = self.dictionary.as_mut().filter(|_| entries.plain_len() <= self.settings.dictionary_bytes)?;
+        let mut codes = vec![0; entries.len()];
+        dictionary.intern(entries, &mut codes);
+        self.dictionary_has_paid = true;
+        Some(codes)
+    }
+
+    /// Adds rows. Pages are cut only between calls, so give no more than a page can take.
+    pub fn write(&mut self, rows: Rows<'_>) -> Result<()> {
+        let (values, entries) = (rows.values, rows.definition.len().max(rows.values.len()));
+        self.repetition.append(rows.repetition)?;
+        if !rows.definition.is_empty() {
+            self.fill_definitions()?;
+            self.definition.append(rows.definition)?;
+        }
+        self.facts.rows += rows.count;
+        self.facts.entries += entries;
+        self.facts.statistics.nulls += (entries - values.len()) as u64;
+        narrow(self.facts.entries)?;
+        match &mut self.dictionary {
+            Some(dictionary) => {
+                dictionary.intern(values, bytemuck::cast_slice_mut(self.codes.extend(values.len() * 4)?));
+            }
+            None => self.plain.push(values)?,
+        }
+        // Comparing byte arrays is slow, so with a dictionary each is compared once for a page, when it is cut.
+        if self.dictionary.is_some() && matches!(values, Values::Bytes(_) | Values::Codes(_)) {
+            self.bounds_from_codes = true;
+        } else if self.settings.statistics {
+            self.facts.statistics.include(&self.column, values);
+        }
+        let overflows = self.dictionary.as_ref().is_some_and(|full| full.size() > self.settings.dictionary_bytes);
+        let size = self.plain.size().max(self.codes.len()).max(self.facts.entries);
+        if overflows || self.facts.rows >= self.settings.page_rows || size >= self.settings.page_bytes {
+            self.cut_page()?;
+            let hopeless = self.doubtful && self.dictionary.as_ref().is_some_and(Dictionary::is_all_distinct);
+            if overflows || hopeless {
+                self.close_dictionary()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The pages cut since the last call, for the caller to [pack](Page::pack) where it likes.
+    pub fn new_pages(&mut self) -> &mut [Page] {
+        let first = std::mem::replace(&mut self.packed, self.pages.len());
+        &mut self.pages[first..]
+    }
+
+    /// Cuts the last page and the dictionary page. Only [`finish`](Self::finish) may follow.
+    pub fn flush(&mut self) -> Result<()> {
+        self.cut_page()?;
+        self.close_dictionary()
+    }
+
+    /// Ends the chunk, packing any page that the caller has not, and starts the next.
+    pub fn finish(&mut self) -> Result<Chunk> {
+        self.flush()?;
+        self.pages.iter_mut().try_for_each(Page::pack)?;
+        let next = Self::new(self.column.clone(), self.settings, self.pool.clone())?;
+        let done = std::mem::replace(self, Self { doubtful: !self.dictionary_has_paid, ..next });
+        Ok(Chunk::new(done.column, done.settings, done.pages))
+    }
+
+    fn fill_definitions(&mut self) -> Result<()> {
+        self.definition.extend(self.facts.entries - self.definition.len())?.fill(self.column.max_definition);
+        Ok(())
+    }
+
+    fn cut_page(&mut self) -> Result<()> {
+        if self.facts.rows == 0 {
+            return Ok(());
+        }
+        let levels = self.encode_levels()?;
+        let mut facts = std::mem::take(&mut self.facts);
+        let Some(dictionary) = &self.dictionary else { return self.push_plain_page(facts, &levels) };
+        let codes = std::mem::replace(&mut self.codes, self.pool.empty());
+        if std::mem::take(&mut self.bounds_from_codes) && self.settings.statistics {
+            facts.statistics.nans = 0;
+            dictionary.with_used(codes.typed(), |used| facts.statistics.include(&self.column, used));
+            if facts.statistics.nans > 0 {
+                facts.statistics.nans = 0;
+                dictionary.with_values(codes.typed(), |all| facts.statistics.include(&self.column, all));
+            }
+        }
+        self.codes = self.pool.reserve(codes.len())?;
+        self.waiting.push(Waiting { facts, levels, codes });
+        self.dictionary_has_paid |= dictionary.pays();
+        if self.dictionary_has_paid {
+            let entries = dictionary.len();
+            for Waiting { facts, mut levels, codes } in std::mem::take(&mut self.waiting) {
+                dictionary::encode(codes.typed(), entries, &mut levels)?;
+                self.pages.push(Page::data(Encoding::RLE_DICTIONARY, facts, levels, self.settings, self.pool.clone()));
+            }
+        }
+        Ok(())
+    }
+
+    fn encode_levels(&mut self) -> Result<Buffer> {
+        if !self.definition.is_empty() {
+            self.fill_definitions()?;
+        }
+        let mut out = self.pool.empty();
+        let kinds =
+            [(&mut self.repetition, self.column.max_repetition), (&mut self.definition, self.column.max_definition)];
+        for ((levels, max), length) in kinds.into_iter().zip(&mut self.facts.level_lengths) {
+            let (start, width) = (out.len(), bit_width(max.into()));
+            let encode = |out: &mut Buffer| match levels.len() {
+                0 => hybrid::encode_repeated(max.into(), self.facts.entries, width, out),
+                _ => hybrid::encode(levels, width, out),
+            };
+            match self.settings.page_version {
+                _ if max == 0 => {}
+                PageVersion::V1 => with_length(&mut out, encode)?,
+                PageVersion::V2 => encode(&mut out)?,
+            }
+            *length = out.len() - start;
+            levels.truncate(0);
+        }
+        Ok(out)
+    }
+
+    fn push_plain_page(&mut self, facts: Facts, levels: &[u8]) -> Result<()> {
+        let encoding = if uses_plain(self.settings.encoding) { Encoding::PLAIN } else { self.settings.encoding };
+        let mut body = self.pool.reserve(levels.len() + self.plain.size() + 1)?;
+        body.append(levels)?;
+        self.plain.drain(encoding, &mut body)?;
+        self.pages.push(Page::data(encoding, facts, body, self.settings, self.pool.clone()));
+        Ok(())
+    }
+
+    /// Writes the dictionary page, or the waiting pages without it. Later pages are PLAIN.
+    fn close_dictionary(&mut self) -> Result<()> {
+        let Some(dictionary) = self.dictionary.take() else { return Ok(()) };
+        self.codes = self.pool.empty();
+        if self.dictionary_has_paid {
+            let mut body = self.pool.empty();
+            dictionary.with_entries(|entries| self.plain.push(entries))?;
+            self.plain.drain(Encoding::PLAIN, &mut body)?;
+            self.pages.push(Page::dictionary(dictionary.len(), body, self.settings, self.pool.clone()));
+        }
+        for Waiting { facts, levels, codes } in std::mem::take(&mut self.waiting) {
+            dictionary.with_values(codes.typed(), |values| self.plain.push(values))?;
+            self.push_plain_page(facts, &levels)?;
+        }
+        Ok(())
+    }
+}
+
+fn uses_plain(encoding: Encoding) -> bool {
+    matches!(encoding, Encoding::PLAIN | Encoding::RLE_DICTIONARY)
+}

@@ -1,0 +1,83 @@
+//! Where a file's bytes come from.
+
+use std::fs;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use marquetry_base::{Bytes, Error, Pool, Result, Source};
+
+#[derive(Clone)]
+pub(crate) enum Input {
+    Memory(Bytes),
+    /// Read and not mapped: a mapped file that shrinks kills the process.
+    Disk {
+        file: Arc<fs::File>,
+        size: u64,
+    },
+}
+
+impl Input {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let mut file = fs::File::open(path)?;
+        let metadata = file.metadata()?;
+        if metadata.is_file() {
+            return Ok(Self::Disk { file: Arc::new(file), size: metadata.len() });
+        }
+        // A pipe cannot seek, and the footer comes last. What does not start as Parquet is not read to its end.
+        let mut bytes = Vec::new();
+        file.by_ref().take(4096).read_to_end(&mut bytes)?;
+        if bytes.starts_with(b"PAR") {
+            file.read_to_end(&mut bytes)?;
+        }
+        Ok(Self::Memory(bytes.into()))
+    }
+
+    /// A source that reads into buffers from `pool`.
+    pub fn source(&self, pool: &Pool) -> Arc<dyn Source> {
+        match self {
+            Self::Memory(bytes) => Arc::new(bytes.clone()),
+            Self::Disk { file, size } => Arc::new(Disk { file: file.clone(), size: *size, pool: pool.clone() }),
+        }
+    }
+}
+
+struct Disk {
+    file: Arc<fs::File>,
+    size: u64,
+    pool: Pool,
+}
+
+impl Source for Disk {
+    fn size(&self) -> u64 {
+        self.size
+    }
+
+    fn read(&self, range: Range<u64>) -> Result<Bytes> {
+        let mut buffer = self.pool.take(usize::try_from(range.end - range.start).unwrap_or(usize::MAX))?;
+        read_exact_at(&self.file, &mut buffer, range.start).map_err(|error| {
+            let shrank = error.kind() == io::ErrorKind::UnexpectedEof;
+            let error = Error::from(error).at_offset(range.start);
+            if shrank { error.context("the file shrank while it was being read") } else { error }
+        })?;
+        Ok(buffer.freeze())
+    }
+}
+
+#[cfg(unix)]
+fn read_exact_at(file: &fs::File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, buffer, offset)
+}
+
+#[cfg(windows)]
+fn read_exact_at(file: &fs::File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+    let mut done = 0;
+    while done < buffer.len() {
+        match std::os::windows::fs::FileExt::seek_read(file, &mut buffer[done..], offset + done as u64)? {
+            0 => return Err(io::ErrorKind::UnexpectedEof.into()),
+            count => done += count,
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,21 @@
+#![doc = include_str!("../README.md")]
+
+mod file;
+mod input;
+mod read;
+mod schema;
+mod write;
+
+pub use file::ParquetFile;
+pub use marquetry_base::{Bytes, Error, Kind, Place, Result};
+pub use marquetry_checksum::Policy as ChecksumPolicy;
+pub use marquetry_codec::Compression;
+pub use marquetry_column::write::PageVersion;
+pub use marquetry_kernels::Level as SimdLevel;
+pub use read::{ReadOptions, Reader, Strings};
+pub use write::{Encoding, PendingFile, WriteOptions, Writer};
+
+/// The number of threads that an option asks for: all of rayon's unless it names one.
+fn thread_count(asked: usize) -> usize {
+    if asked == 0 { rayon::current_num_threads() } else { asked }
+}

@@ -1,0 +1,110 @@
+//! What a caller can choose about a read.
+
+use arrow_schema::TimeUnit;
+use marquetry_checksum::Policy;
+
+/// The Arrow form of strings and other byte arrays.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Strings {
+    /// As the file's Arrow schema says, and otherwise as views.
+    #[default]
+    AsWritten,
+    /// `Utf8View` and `BinaryView`, which point into the pages. This is the fastest.
+    Views,
+    /// `Utf8` and `Binary`, or their large forms if the file's Arrow schema has those.
+    Offsets,
+    /// As `AsWritten`, but strings are binary, so they need not be UTF-8.
+    Binary,
+}
+
+/// Options for [`ParquetFile::read`](crate::ParquetFile::read).
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct ReadOptions {
+    pub(crate) columns: Option<Vec<String>>,
+    pub(crate) row_groups: Option<Vec<usize>>,
+    pub(crate) limit: u64,
+    pub(crate) batch_rows: Option<usize>,
+    pub(crate) threads: usize,
+    pub(crate) checksums: Policy,
+    pub(crate) strings: Strings,
+    pub(crate) int96_unit: Option<TimeUnit>,
+    pub(crate) arrow_schema: bool,
+    pub(crate) memory_limit: usize,
+}
+
+impl Default for ReadOptions {
+    fn default() -> Self {
+        Self {
+            columns: None,
+            row_groups: None,
+            limit: u64::MAX,
+            batch_rows: None,
+            threads: 0,
+            checksums: Policy::default(),
+            strings: Strings::default(),
+            int96_unit: None,
+            arrow_schema: true,
+            memory_limit: usize::try_from(8u64 << 30).unwrap_or(1 << 30),
+        }
+    }
+}
+
+impl ReadOptions {
+    /// Everything, on all cores, with checksums verified where the file has them.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Reads only these fields, in this order. A dotted name such as `items.price` keeps part of a nested field.
+    pub fn columns(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { columns: Some(names.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// Reads only these row groups, in this order.
+    pub fn row_groups(self, numbers: impl IntoIterator<Item = usize>) -> Self {
+        Self { row_groups: Some(numbers.into_iter().collect()), ..self }
+    }
+
+    /// Stops after this many rows.
+    pub fn limit(self, rows: u64) -> Self {
+        Self { limit: rows, ..self }
+    }
+
+    /// The most rows in a batch. By default that is 8,192, and fewer where rows are large. A batch ends with its
+    /// row group.
+    pub fn batch_rows(self, rows: usize) -> Self {
+        Self { batch_rows: Some(rows.max(1)), ..self }
+    }
+
+    /// How many threads decode, the caller's included. The others are rayon's. 0, the default, is one for each core.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// What to do about page checksums.
+    pub fn checksums(self, checksums: Policy) -> Self {
+        Self { checksums, ..self }
+    }
+
+    /// The Arrow form of strings and other byte arrays.
+    pub fn strings(self, strings: Strings) -> Self {
+        Self { strings, ..self }
+    }
+
+    /// The unit of INT96 timestamps; finer digits are dropped. By default Spark's are microseconds and others'
+    /// nanoseconds, and a value that is not exact in that unit is an error.
+    pub fn int96_unit(self, unit: TimeUnit) -> Self {
+        Self { int96_unit: Some(unit), ..self }
+    }
+
+    /// Whether to use the file's `ARROW:schema` metadata. By default it is used.
+    pub fn arrow_schema(self, arrow_schema: bool) -> Self {
+        Self { arrow_schema, ..self }
+    }
+
+    /// The most bytes in buffers that are being filled or lie idle: 8 GiB by default. Finished batches do not count.
+    pub fn memory_limit(self, bytes: usize) -> Self {
+        Self { memory_limit: bytes.min(isize::MAX as usize / 2), ..self }
+    }
+}

@@ -1,0 +1,209 @@
+//! Binding a file to a read: the Arrow schema, and a plan for each column.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow_schema::{DataType, Field, FieldRef, Fields, Metadata, Schema, SchemaRef};
+use marquetry_base::{Pool, Result};
+use marquetry_column::read::{Nest, Plan};
+use marquetry_footer::Footer;
+use marquetry_format::schema::Annotation;
+
+use super::leaf::Leaves;
+use super::logical::{self, Kind, Logical};
+use super::project::{find_columns, with_first_columns};
+use super::{FIELD_ID, UNINTERPRETED, hint, item_field, value_type};
+use crate::ReadOptions;
+
+/// What a read needs to know of the schema.
+pub(crate) struct Binding {
+    pub schema: SchemaRef,
+    /// One for each leaf of `schema`, depth first.
+    pub columns: Vec<BoundColumn>,
+}
+
+pub(crate) struct BoundColumn {
+    /// The column's number in the file.
+    pub index: usize,
+    pub plan: Arc<Plan>,
+    pub data_type: DataType,
+    pub optional: bool,
+}
+
+/// A top-level field, and which of its columns are wanted.
+struct Root {
+    position: usize,
+    first_column: usize,
+    /// Empty for all of them.
+    wanted: Vec<Range<usize>>,
+}
+
+pub(crate) fn bind(footer: &Footer, options: &ReadOptions, pool: &Pool) -> Result<Binding> {
+    let hint = if options.arrow_schema { hint::read(footer)? } else { None };
+    let leaves = Leaves::new(footer, options);
+    let mut binder = Binder { footer, options, pool, leaves, columns: Vec::new(), nesting: Vec::new() };
+    let mut fields = Vec::new();
+    for Root { position, mut first_column, wanted } in roots(footer, options)? {
+        let logical = logical::field(&footer.schema().fields()[position], &mut first_column);
+        let hint = hint.as_ref().and_then(|hint| hinted(hint.fields(), position, &logical.node.name));
+        fields.extend(binder.field(&logical, hint, &wanted));
+    }
+    let text = |bytes: &[u8]| str::from_utf8(bytes).ok().map(str::to_owned);
+    let pairs = footer.key_values().iter().filter(|(key, _)| key != hint::KEY);
+    let pairs = pairs.filter_map(|(key, value)| Some((text(key)?, text(value.as_deref().unwrap_or_default())?)));
+    let mut metadata = hint.map(|hint| hint.metadata().clone()).unwrap_or_default();
+    metadata.extend(pairs);
+    metadata.remove(hint::KEY);
+    Ok(Binding { schema: Arc::new(Schema::new_with_metadata(fields, metadata)), columns: binder.columns })
+}
+
+/// The top-level fields to read, in the order of their first mention.
+fn roots(footer: &Footer, options: &ReadOptions) -> Result<Vec<Root>> {
+    let Some(names) = &options.columns else {
+        let all = with_first_columns(footer.schema().fields(), 0).enumerate();
+        return Ok(all
+            .map(|(position, (_, first_column))| Root { position, first_column, wanted: Vec::new() })
+            .collect());
+    };
+    let (mut roots, mut places) = (Vec::new(), HashMap::new());
+    for found in find_columns(footer.schema(), &names.iter().map(String::as_str).collect::<Vec<_>>())? {
+        let (position, first_column) = found.root;
+        let place = *places.entry(position).or_insert(roots.len());
+        if place == roots.len() {
+            roots.push(Root { position, first_column, wanted: Vec::new() });
+        }
+        roots[place].wanted.push(found.columns);
+    }
+    Ok(roots)
+}
+
+/// Tools that add or drop columns often copy the old hint, so a field's name must match too.
+fn hinted<'a>(fields: &'a Fields, position: usize, name: &str) -> Option<&'a Field> {
+    let in_place = fields.get(position).filter(|field| field.name() == name);
+    in_place.or_else(|| fields.find(name).map(|(_, field)| field)).map(Arc::as_ref)
+}
+
+struct Binder<'a> {
+    footer: &'a Footer,
+    options: &'a ReadOptions,
+    pool: &'a Pool,
+    leaves: Leaves<'a>,
+    columns: Vec<BoundColumn>,
+    nesting: Vec<Nest>,
+}
+
+impl Binder<'_> {
+    /// The Arrow field, or `None` if none of its columns is wanted.
+    fn field(&mut self, logical: &Logical<'_>, hint: Option<&Field>, wanted: &[Range<usize>]) -> Option<Field> {
+        let mut metadata = hint.map(|hint| hint.metadata().clone()).unwrap_or_default();
+        let data_type = match &logical.kind {
+            Kind::Leaf(index) if !is_wanted(*index..index + 1, wanted) => return None,
+            Kind::Leaf(index) => self.leaf(*index, logical.optional, hint, &mut metadata),
+            kind => {
+                self.nesting.push(Nest { optional: logical.optional, repeated: !matches!(kind, Kind::Struct(_)) });
+                let data_type = self.nested(kind, hint.map(|hint| value_type(hint.data_type())), wanted);
+                self.nesting.pop();
+                data_type?
+            }
+        };
+        let node = logical.node;
+        // A bare repeated field is both the list and its item. The id and the annotation are said once.
+        let is_item_too = matches!(&logical.kind, Kind::List(item) if std::ptr::eq(item.node, node));
+        if let Some(id) = node.id.filter(|_| !is_item_too) {
+            metadata.insert(FIELD_ID, id.to_string());
+        }
+        if let (Kind::Struct(_), Some(annotation)) = (&logical.kind, &node.annotation)
+            && *annotation != Annotation::MapKeyValue
+        {
+            metadata.insert(UNINTERPRETED, annotation.to_string());
+        }
+        let ordered = hint.and_then(Field::dict_is_ordered).unwrap_or(false);
+        Some(Field::new(&node.name, data_type, logical.optional).with_dict_is_ordered(ordered).with_metadata(metadata))
+    }
+
+    fn leaf(&mut self, index: usize, optional: bool, hint: Option<&Field>, metadata: &mut Metadata) -> DataType {
+        let column = &self.footer.schema().columns()[index];
+        let (data_type, form) = self.leaves.bind(column, optional, hint.map(Field::data_type), metadata);
+        let plan = Plan {
+            column: column.clone(),
+            nesting: self.nesting.clone(),
+            form,
+            keep_codes: matches!(data_type, DataType::Dictionary(..)),
+            checksums: self.options.checksums,
+            quirks: self.footer.quirks(),
+            pool: self.pool.clone(),
+        };
+        self.columns.push(BoundColumn { index, plan: Arc::new(plan), data_type: data_type.clone(), optional });
+        data_type
+    }
+
+    fn nested(&mut self, kind: &Kind<'_>, hint: Option<&DataType>, wanted: &[Range<usize>]) -> Option<DataType> {
+        let item_hint = hint.and_then(item_field).map(Arc::as_ref);
+        match kind {
+            Kind::Leaf(_) => None,
+            Kind::Struct(children) => {
+                let hints = if let Some(DataType::Struct(fields)) = hint { Some(fields) } else { None };
+                let child = |(position, child): (usize, &Logical<'_>)| {
+                    self.field(child, hints.and_then(|hints| hinted(hints, position, &child.node.name)), wanted)
+                };
+                let fields: Fields = children.iter().enumerate().filter_map(child).collect();
+                (!fields.is_empty()).then_some(DataType::Struct(fields))
+            }
+            Kind::List(item) => {
+                let item = renamed(self.field(item, item_hint, wanted)?, item_hint);
+                Some(match hint {
+                    Some(DataType::LargeList(_)) => DataType::LargeList(item),
+                    Some(DataType::ListView(_)) => DataType::ListView(item),
+                    Some(DataType::LargeListView(_)) => DataType::LargeListView(item),
+                    Some(&DataType::FixedSizeList(_, size @ 0..)) => DataType::FixedSizeList(item, size),
+                    _ => DataType::List(item),
+                })
+            }
+            Kind::Map(entry) => {
+                let entry = self.map_entry(entry, item_hint, wanted)?;
+                Some(match (entry.data_type(), hint) {
+                    (DataType::Struct(fields), _) if fields.len() != 2 => DataType::List(entry),
+                    (_, hint) => DataType::Map(entry, matches!(hint, Some(DataType::Map(_, true)))),
+                })
+            }
+        }
+    }
+
+    /// Key and value go by position. Arrow's maps need both, so asking for a part of one brings the other.
+    fn map_entry(&mut self, entry: &Logical<'_>, hint: Option<&Field>, wanted: &[Range<usize>]) -> Option<FieldRef> {
+        let Kind::Struct(parts) = &entry.kind else { return None };
+        if !is_wanted(columns_of(entry)?, wanted) {
+            return None;
+        }
+        let hints = if let Some(DataType::Struct(fields)) = hint.map(Field::data_type) { &fields[..] } else { &[] };
+        self.nesting.push(Nest { optional: false, repeated: false });
+        let part = |(position, part): (usize, &Logical<'_>)| {
+            let hint = hints.get(position).map(Arc::as_ref);
+            let wanted = if position == 1 && is_wanted(columns_of(part)?, wanted) { wanted } else { &[] };
+            let field = self.field(part, hint, wanted)?;
+            // Some writers declare keys optional. Only a key that is really null fails.
+            Some(renamed(if position == 0 { field.with_nullable(false) } else { field }, hint))
+        };
+        let fields: Fields = parts.iter().enumerate().filter_map(part).collect();
+        self.nesting.pop();
+        Some(renamed(Field::new(&entry.node.name, DataType::Struct(fields), false), hint))
+    }
+}
+
+/// The inner fields of lists and maps have standard names in the file, and the writer's own in the hint.
+fn renamed(field: Field, hint: Option<&Field>) -> FieldRef {
+    Arc::new(hint.iter().fold(field, |field, hint| field.with_name(hint.name())))
+}
+
+fn is_wanted(columns: Range<usize>, wanted: &[Range<usize>]) -> bool {
+    wanted.is_empty() || wanted.iter().any(|range| range.start < columns.end && columns.start < range.end)
+}
+
+fn columns_of(logical: &Logical<'_>) -> Option<Range<usize>> {
+    match &logical.kind {
+        Kind::Leaf(index) => Some(*index..index + 1),
+        Kind::List(inner) | Kind::Map(inner) => columns_of(inner),
+        Kind::Struct(children) => children.iter().filter_map(columns_of).reduce(|first, last| first.start..last.end),
+    }
+}

@@ -1,0 +1,164 @@
+//! Feeding one column of the staged batches to its chunk writer, in slices that fit a page and the cache.
+
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use arrow_array::RecordBatch;
+use arrow_array::cast::AsArray;
+use arrow_data::ArrayData;
+use marquetry_base::{Error, Pool, Result};
+use marquetry_column::write::{Chunk, ChunkWriter, Page, Rows, Settings, Values};
+use marquetry_format::schema::Column;
+use marquetry_kernels::expand;
+use rayon::prelude::*;
+
+use super::shred::{Shredder, Slots, TooMany};
+use super::stage::Stage;
+use super::values::Extractor;
+use crate::schema::store::{Step, StoredColumn};
+
+const SLICE_ROWS: usize = 4096;
+
+pub(super) struct ColumnWriter {
+    path: Vec<Step>,
+    shredder: Shredder,
+    extractor: Extractor,
+    chunk: ChunkWriter,
+    slice_rows: usize,
+    /// The entries of the Arrow dictionary last seen, and their codes in the chunk's dictionary if it took them.
+    adopted: Option<(ArrayData, Option<Vec<u32>>)>,
+    outcome: Result<()>,
+    duration: Duration,
+}
+
+impl ColumnWriter {
+    pub fn new(column: Column, stored: StoredColumn, settings: Settings, pool: &Pool) -> Result<Self> {
+        Ok(Self {
+            path: stored.path,
+            shredder: Shredder::default(),
+            extractor: Extractor { physical: column.physical, convert: stored.convert, pool: pool.clone() },
+            chunk: ChunkWriter::new(column, settings, pool.clone())?,
+            slice_rows: SLICE_ROWS,
+            adopted: None,
+            outcome: Ok(()),
+            duration: Duration::ZERO,
+        })
+    }
+
+    /// About how many bytes the open chunk has.
+    pub fn size(&self) -> usize {
+        self.chunk.size()
+    }
+
+    /// How long the last call of `encode` took.
+    pub fn last_duration(&self) -> Duration {
+        self.duration
+    }
+
+    /// Encodes the staged rows, and with `last` all that the chunk holds back. With `share`, idle threads help to
+    /// compress. Any error is kept for [`outcome`](Self::outcome).
+    pub fn encode(&mut self, stage: &Stage, last: bool, share: bool) {
+        let started = share.then(Instant::now);
+        let mut encode = || {
+            for (batch, rows) in stage.parts() {
+                let mut rows = rows.clone();
+                while !rows.is_empty() {
+                    rows.start += self.write_slice(batch, rows.clone())?;
+                    if !share {
+                        self.chunk.new_pages().iter_mut().try_for_each(Page::pack)?;
+                    }
+                }
+            }
+            if last {
+                self.chunk.flush()?;
+            }
+            let pages = self.chunk.new_pages();
+            if share {
+                pages.par_iter_mut().try_for_each(Page::pack)
+            } else {
+                pages.iter_mut().try_for_each(Page::pack)
+            }
+        };
+        self.outcome = encode();
+        self.duration = started.map_or(self.duration, |started| started.elapsed());
+    }
+
+    pub fn outcome(&mut self) -> Result<()> {
+        std::mem::replace(&mut self.outcome, Ok(()))
+    }
+
+    pub fn finish(&mut self) -> Result<Chunk> {
+        self.adopted = None;
+        self.chunk.finish()
+    }
+
+    /// Writes the first of `rows` and says how many. That is none if they proved too large to write at once.
+    fn write_slice(&mut self, batch: &RecordBatch, rows: Range<usize>) -> Result<usize> {
+        let count = rows.len().min(self.slice_rows).min(self.chunk.room());
+        let target = self.chunk.settings().page_bytes / 4 + 1;
+        let limit = if count == 1 { usize::MAX } else { 2 * target };
+        let size = self.try_slice(batch, rows.start..rows.start + count, limit)?;
+        self.slice_rows = (count.saturating_mul(target) / size.max(1)).clamp(1, SLICE_ROWS);
+        Ok(if size <= limit { count } else { 0 })
+    }
+
+    /// Gives the size of the rows, and writes them if that is within `limit`.
+    fn try_slice(&mut self, batch: &RecordBatch, rows: Range<usize>, limit: usize) -> Result<usize> {
+        let count = rows.len();
+        let mut slots = match self.shredder.shred(batch, rows, &self.path, limit)? {
+            Ok(slots) => slots,
+            Err(TooMany(entries)) => return Ok(entries),
+        };
+        let codes = self.adopt_dictionary(&slots)?;
+        let Shredder { repetition, definition, .. } = &self.shredder;
+        let write = |values: Values<'_>| {
+            let size = values.plain_len().max(definition.len());
+            if size <= limit {
+                self.chunk.write(Rows { count, repetition, definition, values })?;
+            }
+            Ok(size)
+        };
+        if let Some(codes) = codes {
+            return { write }(Values::Codes(codes.typed()));
+        }
+        slots = slots.unwrapped(false)?.unwrap_or(slots);
+        // Views cannot reach further than 2 GiB into the values.
+        if let span @ 0x8000_0000.. = slots.span() {
+            return if span > limit {
+                Ok(span)
+            } else {
+                Err(Error::limit("one row has over 2 GiB in a column, which no page can hold"))
+            };
+        }
+        self.extractor.with_values(&slots, write)
+    }
+
+    /// For a dictionary array, its values as codes in the chunk's dictionary. That takes all its entries in their
+    /// order, so the order of categories survives, and no value is hashed twice.
+    fn adopt_dictionary(&mut self, slots: &Slots) -> Result<Option<marquetry_base::Buffer>> {
+        let Some(entries) =
+            slots.array.as_any_dictionary_opt().filter(|_| self.chunk.has_dictionary()).map(|array| array.values())
+        else {
+            return Ok(None);
+        };
+        let identity = entries.to_data();
+        if self.adopted.as_ref().is_none_or(|(last, _)| !last.ptr_eq(&identity)) {
+            let mut entries = Slots::all(entries.clone());
+            entries.keep = entries.validity();
+            // An entry that cannot be stored is a fault only if a row uses it.
+            let small = entries.range.len().max(entries.span()) <= self.chunk.settings().dictionary_bytes;
+            let adopt = || self.extractor.with_values(&entries, |values| Ok(self.chunk.adopt(values))).ok().flatten();
+            let mut codes = small.then(adopt).flatten();
+            if let (Some(codes), Some(valid)) = (&mut codes, &entries.keep) {
+                codes.resize(valid.len(), 0);
+                expand(bytemuck::cast_slice_mut(codes), 4, valid);
+            }
+            self.adopted = Some((identity, codes));
+        }
+        self.adopted
+            .iter()
+            .find_map(|(_, codes)| codes.as_ref())
+            .map(|codes| self.extractor.codes(slots, codes))
+            .transpose()
+    }
+}

@@ -1,0 +1,193 @@
+//! Writing: stage batches, shred and encode their columns in parallel, place the finished chunks in order.
+
+mod column;
+mod options;
+mod pending;
+mod sequencer;
+mod shred;
+mod stage;
+mod values;
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use arrow_array::RecordBatch;
+use arrow_schema::SchemaRef;
+use marquetry_base::{Error, Pool, Result};
+
+pub use options::{Encoding, WriteOptions};
+pub use pending::PendingFile;
+
+use self::column::ColumnWriter;
+use self::sequencer::Sequencer;
+use self::stage::Stage;
+use crate::schema::store::{accepts_fields, store};
+
+/// Input of fewer bytes than this is encoded before another thread could wake.
+const FEW_BYTES: usize = 256 << 10;
+
+/// Writes record batches as one Parquet file. Only [`finish`](Self::finish) completes it.
+///
+/// It holds one row group of compressed pages, and a few megabytes of batches, whatever the size of the table.
+pub struct Writer<W: Write + Send> {
+    schema: SchemaRef,
+    columns: Vec<ColumnWriter>,
+    sequencer: Sequencer<W>,
+    commit: fn(&mut W) -> io::Result<()>,
+    stage: Stage,
+    /// The rows of the open row group, staged ones included.
+    group_rows: usize,
+    max_group_rows: usize,
+    max_group_bytes: usize,
+    threads: usize,
+    /// Threads of its own, made when first needed, for a number that is not the size of rayon's pool.
+    own_threads: Option<rayon::ThreadPool>,
+    name: Option<String>,
+    failed: bool,
+}
+
+impl Writer<PendingFile> {
+    /// Writes to a temporary file beside `path`, which `finish` syncs and renames. Until then any old file stays whole.
+    pub fn create(path: impl AsRef<Path>, schema: SchemaRef, options: &WriteOptions) -> Result<Self> {
+        let name = path.as_ref().display().to_string();
+        let file = PendingFile::create(path.as_ref(), options.replace).map_err(Error::from);
+        let writer = file.and_then(|file| Self::new(file, schema, options)).map_err(|error| error.in_file(&name))?;
+        Ok(Self { commit: PendingFile::commit, name: Some(name), ..writer })
+    }
+}
+
+impl<W: Write + Send> Writer<W> {
+    /// Writes to `sink`. A schema or option that cannot be written is refused here, before any byte.
+    pub fn new(sink: W, schema: SchemaRef, options: &WriteOptions) -> Result<Self> {
+        let (stored, columns) = store(schema.fields())?;
+        let (settings, pool) = (options.column_settings(&stored)?, Pool::default());
+        let column = |(index, (column, settings)): (usize, _)| {
+            ColumnWriter::new(stored.columns()[index].clone(), column, settings, &pool)
+                .map_err(|error| error.in_column(stored.path(index).join(".")))
+        };
+        Ok(Self {
+            columns: columns.into_iter().zip(settings).enumerate().map(column).collect::<Result<_>>()?,
+            sequencer: Sequencer::new(sink, stored, options.key_values(&schema)),
+            commit: W::flush,
+            stage: Stage::default(),
+            group_rows: 0,
+            max_group_rows: options.row_group_rows,
+            max_group_bytes: options.row_group_bytes,
+            threads: options.threads,
+            own_threads: None,
+            name: None,
+            failed: false,
+            schema,
+        })
+    }
+
+    /// Adds rows. The batch has the writer's schema, though strings, lists and dictionaries may have another layout.
+    /// Encoding may be put off, so a fault in these rows can be reported by a later call.
+    pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
+        self.guarded(|writer| writer.add(batch))
+    }
+
+    /// Ends the current row group, if it has rows.
+    pub fn end_row_group(&mut self) -> Result<()> {
+        self.guarded(|writer| writer.encode(true))
+    }
+
+    /// Writes the last row group, the page index and the footer, and gives the sink back.
+    pub fn finish(mut self) -> Result<W> {
+        self.guarded(|writer| {
+            writer.encode(true)?;
+            Ok((writer.commit)(writer.sequencer.finish()?)?)
+        })?;
+        Ok(self.sequencer.into_sink())
+    }
+
+    /// A failure may have lost rows or left the columns uneven, so it is final.
+    fn guarded(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let outcome = match std::mem::replace(&mut self.failed, true) {
+            true => Err(Error::usage("the writer has failed before, so its file cannot be completed")),
+            false => work(self),
+        };
+        self.failed = outcome.is_err();
+        outcome.map_err(|error| self.name.iter().fold(error, Error::in_file))
+    }
+
+    fn add(&mut self, batch: &RecordBatch) -> Result<()> {
+        let (declared, given) = (self.schema.fields(), batch.schema_ref().fields());
+        if !std::ptr::eq(&declared[..], &given[..]) && !accepts_fields(declared, given) {
+            return Err(Error::usage(format!("a batch has the schema [{}], not [{}]", batch.schema(), self.schema)));
+        }
+        let (row_bytes, mut done) = (stage::row_bytes(batch), 0);
+        while done < batch.num_rows() {
+            let rows =
+                (batch.num_rows() - done).min(self.max_group_rows - self.group_rows).min(self.stage.room(row_bytes));
+            self.stage.push(batch, done..done + rows, row_bytes);
+            done += rows;
+            self.group_rows += rows;
+            if self.group_rows == self.max_group_rows {
+                self.encode(true)?;
+            } else if self.stage.is_full() {
+                self.encode(false)?;
+                if self.columns.iter().map(ColumnWriter::size).sum::<usize>() >= self.max_group_bytes {
+                    self.encode(true)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Encodes the staged rows, and with `last` ends their row group.
+    fn encode(&mut self, last: bool) -> Result<()> {
+        if self.group_rows == 0 {
+            return Ok(());
+        }
+        let stage = std::mem::take(&mut self.stage);
+        if self.threads != 1 && stage.bytes() >= FEW_BYTES && crate::thread_count(self.threads) > 1 {
+            self.encode_in_parallel(&stage, last)?;
+        } else {
+            self.sequencer.write_while(|| true)?;
+            self.columns.iter_mut().for_each(|column| column.encode(&stage, last, false));
+        }
+        for (index, column) in self.columns.iter_mut().enumerate() {
+            column.outcome().map_err(|error| self.sequencer.in_column(error, index))?;
+        }
+        if last {
+            let chunks = self.columns.iter_mut().map(ColumnWriter::finish).collect::<Result<_>>()?;
+            self.sequencer.add_row_group(std::mem::take(&mut self.group_rows), chunks)?;
+        }
+        Ok(())
+    }
+
+    /// One thread writes out the row group before, for as long as others have columns to start.
+    fn encode_in_parallel(&mut self, stage: &Stage, last: bool) -> Result<()> {
+        if self.own_threads.is_none() && crate::thread_count(self.threads) != rayon::current_num_threads() {
+            let threads = rayon::ThreadPoolBuilder::new().num_threads(self.threads).build();
+            self.own_threads = Some(threads.map_err(io::Error::other)?);
+        }
+        let mut columns: Vec<&mut ColumnWriter> = self.columns.iter_mut().collect();
+        columns.sort_by_key(|column| std::cmp::Reverse(column.last_duration()));
+        let (unstarted, mut written) = (AtomicUsize::new(columns.len()), Ok(()));
+        let work = || {
+            rayon::scope_fifo(|scope| {
+                scope.spawn_fifo(|_| written = self.sequencer.write_while(|| last || unstarted.load(Relaxed) > 0));
+                for column in columns {
+                    scope.spawn_fifo(|_| {
+                        unstarted.fetch_sub(1, Relaxed);
+                        column.encode(stage, last, true);
+                    });
+                }
+            });
+        };
+        match &self.own_threads {
+            Some(threads) => threads.install(work),
+            None => work(),
+        }
+        written
+    }
+}
+
+impl<W: Write + Send> std::fmt::Debug for Writer<W> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Writer").field("name", &self.name).field("failed", &self.failed).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,221 @@
+//! What a caller can choose about a write.
+
+use std::fmt;
+use std::str::FromStr;
+
+use marquetry_base::{Bytes, Error, Result};
+use marquetry_codec::Compression;
+use marquetry_column::write::{PageVersion, Settings};
+use marquetry_compat::describes_old_bytes;
+use marquetry_format::schema::Schema;
+use marquetry_format::thrift;
+
+use crate::ParquetFile;
+use crate::schema::{find_columns, hint};
+
+/// An encoding of values. Those after `Rle` are opt-in, because not every reader knows them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Encoding {
+    /// `RLE_DICTIONARY` where a dictionary pays, and otherwise `PLAIN`.
+    #[default]
+    Dictionary,
+    /// `PLAIN`.
+    Plain,
+    /// `RLE`, for booleans.
+    Rle,
+    /// `DELTA_BINARY_PACKED`, for integers.
+    DeltaBinaryPacked,
+    /// `DELTA_LENGTH_BYTE_ARRAY`, for strings and binary values.
+    DeltaLengthByteArray,
+    /// `DELTA_BYTE_ARRAY`, for strings and binary values, fixed-size ones too.
+    DeltaByteArray,
+    /// `BYTE_STREAM_SPLIT`, for numbers and fixed-size binary values.
+    ByteStreamSplit,
+}
+
+const ENCODINGS: [(Encoding, thrift::Encoding); 7] = [
+    (Encoding::Dictionary, thrift::Encoding::RLE_DICTIONARY),
+    (Encoding::Plain, thrift::Encoding::PLAIN),
+    (Encoding::Rle, thrift::Encoding::RLE),
+    (Encoding::DeltaBinaryPacked, thrift::Encoding::DELTA_BINARY_PACKED),
+    (Encoding::DeltaLengthByteArray, thrift::Encoding::DELTA_LENGTH_BYTE_ARRAY),
+    (Encoding::DeltaByteArray, thrift::Encoding::DELTA_BYTE_ARRAY),
+    (Encoding::ByteStreamSplit, thrift::Encoding::BYTE_STREAM_SPLIT),
+];
+
+impl Encoding {
+    fn thrift(self) -> thrift::Encoding {
+        ENCODINGS[self as usize].1
+    }
+}
+
+impl fmt::Display for Encoding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.thrift().fmt(f)
+    }
+}
+
+/// The specification's names in any case. `dictionary` and `plain_dictionary` also stand for `rle_dictionary`.
+impl FromStr for Encoding {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let upper = name.to_ascii_uppercase().replace('-', "_");
+        let names = ENCODINGS.map(|(encoding, _)| encoding.to_string());
+        match names.iter().position(|known| *known == upper) {
+            Some(index) => Ok(ENCODINGS[index].0),
+            None if ["DICTIONARY", "PLAIN_DICTIONARY"].contains(&&*upper) => Ok(Self::Dictionary),
+            None => Err(Error::usage(format!("\"{name}\" cannot be written; the encodings are {}", names.join(", ")))),
+        }
+    }
+}
+
+/// Options for a [`Writer`](crate::Writer).
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct WriteOptions {
+    settings: Settings,
+    encodings: Vec<(String, Encoding)>,
+    key_values: Vec<(Bytes, Option<Bytes>)>,
+    arrow_schema: bool,
+    pub(super) row_group_rows: usize,
+    pub(super) row_group_bytes: usize,
+    pub(super) threads: usize,
+    pub(super) replace: bool,
+}
+
+impl Default for WriteOptions {
+    fn default() -> Self {
+        Self {
+            settings: Settings::default(),
+            encodings: Vec::new(),
+            key_values: Vec::new(),
+            arrow_schema: true,
+            row_group_rows: 1 << 20,
+            row_group_bytes: 128 << 20,
+            threads: 0,
+            replace: true,
+        }
+    }
+}
+
+impl WriteOptions {
+    /// Zstandard level 1, dictionaries, V1 pages with checksums, statistics and a page index, on all cores.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// For rewriting `file`: keeps the key-value metadata that an Arrow schema cannot hold, and records an Arrow schema
+    /// only if `file` has one, so that other readers see the types that they saw before.
+    pub fn like(mut self, file: &ParquetFile) -> Self {
+        let is_text = |bytes: &[u8]| str::from_utf8(bytes).is_ok();
+        let pairs = file.footer().key_values().iter();
+        self.key_values
+            .extend(pairs.filter(|(key, value)| !(is_text(key) && value.as_deref().is_some_and(is_text))).cloned());
+        self.arrow_schema(hint::find(file.footer()).is_some())
+    }
+
+    /// The compression of pages.
+    pub fn compression(mut self, compression: Compression) -> Self {
+        self.settings.compression = compression;
+        self
+    }
+
+    /// The encoding of a column, or of all the columns of a nested field, by its dotted name.
+    pub fn encoding(mut self, column: impl Into<String>, encoding: Encoding) -> Self {
+        self.encodings.push((column.into(), encoding));
+        self
+    }
+
+    /// The layout of data pages.
+    pub fn page_version(mut self, version: PageVersion) -> Self {
+        self.settings.page_version = version;
+        self
+    }
+
+    /// The most rows in a page: 32,768 by default.
+    pub fn page_rows(mut self, rows: usize) -> Self {
+        self.settings.page_rows = rows.max(1);
+        self
+    }
+
+    /// The size before compression at which a page is cut: 1 MiB by default, and at most 256 MiB.
+    pub fn page_bytes(mut self, bytes: usize) -> Self {
+        self.settings.page_bytes = bytes.clamp(1, 256 << 20);
+        self
+    }
+
+    /// The size at which a chunk's dictionary gives way to PLAIN: 1 MiB by default, and at most 256 MiB.
+    pub fn dictionary_bytes(mut self, bytes: usize) -> Self {
+        self.settings.dictionary_bytes = bytes.min(256 << 20);
+        self
+    }
+
+    /// Whether pages get a CRC. By default they do.
+    pub fn checksums(mut self, checksums: bool) -> Self {
+        self.settings.checksums = checksums;
+        self
+    }
+
+    /// Whether chunks get statistics and a column index. By default they do.
+    pub fn statistics(mut self, statistics: bool) -> Self {
+        self.settings.statistics = statistics;
+        self
+    }
+
+    /// The most rows in a row group: 1,048,576 by default.
+    pub fn row_group_rows(self, rows: usize) -> Self {
+        Self { row_group_rows: rows.max(1), ..self }
+    }
+
+    /// The size after compression at which a row group ends early: 128 MiB by default. This bounds the writer's memory.
+    pub fn row_group_bytes(self, bytes: usize) -> Self {
+        Self { row_group_bytes: bytes, ..self }
+    }
+
+    /// Adds key-value metadata, besides that of the Arrow schema. Neither part has to be UTF-8.
+    pub fn key_value(mut self, key: impl Into<Bytes>, value: Option<Bytes>) -> Self {
+        self.key_values.push((key.into(), value));
+        self
+    }
+
+    /// Whether to record the Arrow schema as `ARROW:schema`, which some types need to come back. By default it is.
+    pub fn arrow_schema(self, arrow_schema: bool) -> Self {
+        Self { arrow_schema, ..self }
+    }
+
+    /// How many threads encode. 0, the default, is one for each core. The file does not depend on it.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// Whether [`Writer::create`](crate::Writer::create) may replace an existing file. By default it may.
+    pub fn replace(self, replace: bool) -> Self {
+        Self { replace, ..self }
+    }
+
+    pub(super) fn column_settings(&self, schema: &Schema) -> Result<Vec<Settings>> {
+        let mut settings = vec![self.settings; schema.columns().len()];
+        let names: Vec<&str> = self.encodings.iter().map(|(name, _)| &**name).collect();
+        for (found, (_, encoding)) in find_columns(schema, &names)?.into_iter().zip(&self.encodings) {
+            settings[found.columns].iter_mut().for_each(|column| column.encoding = encoding.thrift());
+        }
+        Ok(settings)
+    }
+
+    /// Keys that describe how an older file's values were stored are dropped: they would be false of these.
+    pub(super) fn key_values(&self, schema: &arrow_schema::Schema) -> Vec<(Bytes, Option<Bytes>)> {
+        let keeps = |key: &[u8], value: Option<&[u8]>| key != hint::KEY.as_bytes() && !describes_old_bytes(key, value);
+        let mut metadata = schema.metadata().clone();
+        metadata.retain(|key, value| keeps(key.as_bytes(), Some(value.as_bytes())));
+        let own = metadata.iter().filter(|(key, _)| self.key_values.iter().all(|(given, _)| given != key.as_bytes()));
+        let mut pairs: Vec<_> = own.map(|(key, value)| (key.clone().into(), Some(value.clone().into()))).collect();
+        pairs.extend(self.key_values.iter().filter(|(key, value)| keeps(key, value.as_deref())).cloned());
+        if self.arrow_schema {
+            let schema = arrow_schema::Schema::new_with_metadata(schema.fields().clone(), metadata);
+            pairs.push((hint::KEY.into(), Some(hint::write(&schema).into())));
+        }
+        pairs
+    }
+}

@@ -1,0 +1,139 @@
+//! Placing finished chunks in the file, and then the page index and the footer.
+
+use std::collections::VecDeque;
+use std::io::{BufWriter, Write};
+
+use marquetry_base::{Bytes, Error, Result};
+use marquetry_column::write::{Chunk, Summary};
+use marquetry_format::schema::Schema;
+use marquetry_format::thrift::{ColumnChunk, ColumnOrder, FileMetaData, KeyValue, RowGroup, TypeDefinedOrder};
+
+const CREATED_BY: &str = concat!("marquetry version ", env!("CARGO_PKG_VERSION"));
+
+pub(super) struct Sequencer<W: Write> {
+    sink: BufWriter<W>,
+    schema: Schema,
+    key_values: Vec<(Bytes, Option<Bytes>)>,
+    /// Where the next chunk goes.
+    offset: u64,
+    /// Chunks that have their place but are not written yet.
+    queue: VecDeque<Chunk>,
+    groups: Vec<Group>,
+}
+
+struct Group {
+    rows: usize,
+    offset: u64,
+    chunks: Vec<Summary>,
+}
+
+impl<W: Write> Sequencer<W> {
+    pub fn new(sink: W, schema: Schema, key_values: Vec<(Bytes, Option<Bytes>)>) -> Self {
+        let sink = BufWriter::with_capacity(16 << 10, sink);
+        Self { sink, schema, key_values, offset: 0, queue: VecDeque::new(), groups: Vec::new() }
+    }
+
+    /// Names a column of the open row group in an error.
+    pub fn in_column(&self, error: Error, column: usize) -> Error {
+        error.in_column(self.schema.path(column).join(".")).in_row_group(self.groups.len())
+    }
+
+    fn start(&mut self) -> Result<()> {
+        if self.offset == 0 {
+            self.sink.write_all(&marquetry_footer::MAGIC)?;
+            self.offset = marquetry_footer::MAGIC.len() as u64;
+        }
+        Ok(())
+    }
+
+    pub fn add_row_group(&mut self, rows: usize, chunks: Vec<Chunk>) -> Result<()> {
+        self.start()?;
+        let mut group = Group { rows, offset: self.offset, chunks: Vec::with_capacity(chunks.len()) };
+        for chunk in chunks {
+            group.chunks.push(chunk.summary(self.offset));
+            self.offset += chunk.parts().map(|part| part.len() as u64).sum::<u64>();
+            self.queue.push_back(chunk);
+        }
+        self.groups.push(group);
+        Ok(())
+    }
+
+    /// Writes queued pages for as long as `go_on` says.
+    pub fn write_while(&mut self, go_on: impl Fn() -> bool) -> Result<()> {
+        while let Some(chunk) = self.queue.front_mut().filter(|_| go_on()) {
+            match chunk.pop_page() {
+                Some(page) => page.parts().into_iter().try_for_each(|part| self.sink.write_all(part))?,
+                None => drop(self.queue.pop_front()),
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes everything that is left, and gives the sink to be flushed.
+    pub fn finish(&mut self) -> Result<&mut W> {
+        self.start()?;
+        self.write_while(|| true)?;
+        let mut tail = Vec::new();
+        let paths: Vec<Vec<&[u8]>> = (0..self.schema.columns().len())
+            .map(|column| self.schema.path(column).into_iter().map(str::as_bytes).collect())
+            .collect();
+        let summaries = || self.groups.iter().flat_map(|group| &group.chunks);
+        let mut place = |index: &[u8]| {
+            let offset = self.offset + tail.len() as u64;
+            tail.extend_from_slice(index);
+            (!index.is_empty()).then_some((offset as i64, index.len() as i32)).unzip()
+        };
+        let column_indexes: Vec<_> = summaries().map(|chunk| place(&chunk.column_index)).collect();
+        let mut chunks =
+            summaries().zip(column_indexes).zip(paths.iter().cycle()).map(|((chunk, column_index), path)| {
+                let (offset_index_offset, offset_index_length) = place(&chunk.offset_index);
+                ColumnChunk {
+                    meta_data: Some(chunk.metadata(path.clone())),
+                    column_index_offset: column_index.0,
+                    column_index_length: column_index.1,
+                    offset_index_offset,
+                    offset_index_length,
+                    ..ColumnChunk::default()
+                }
+            });
+        let row_groups = self
+            .groups
+            .iter()
+            .enumerate()
+            .map(|(number, group)| group.metadata(number, chunks.by_ref().take(paths.len()).collect()));
+        let pairs = self.key_values.iter().map(|(key, value)| KeyValue { key, value: value.as_deref() });
+        let metadata = FileMetaData {
+            version: 1,
+            schema: self.schema.to_elements(),
+            num_rows: self.groups.iter().map(|group| group.rows as i64).sum(),
+            row_groups: row_groups.collect(),
+            key_value_metadata: (!self.key_values.is_empty()).then(|| pairs.collect()),
+            created_by: Some(CREATED_BY.as_bytes()),
+            column_orders: Some(vec![ColumnOrder::TypeOrder(TypeDefinedOrder); paths.len()]),
+            ..FileMetaData::default()
+        };
+        marquetry_footer::write(&metadata, &mut tail)?;
+        self.sink.write_all(&tail)?;
+        self.sink.flush()?;
+        Ok(self.sink.get_mut())
+    }
+
+    pub fn into_sink(self) -> W {
+        self.sink.into_parts().0
+    }
+}
+
+impl Group {
+    fn metadata<'a>(&self, number: usize, columns: Vec<ColumnChunk<'a>>) -> RowGroup<'a> {
+        let chunks = || columns.iter().filter_map(|chunk| chunk.meta_data.as_ref());
+        RowGroup {
+            total_byte_size: chunks().map(|chunk| chunk.total_uncompressed_size).sum(),
+            total_compressed_size: Some(chunks().map(|chunk| chunk.total_compressed_size).sum()),
+            num_rows: self.rows as i64,
+            sorting_columns: None,
+            file_offset: Some(self.offset as i64),
+            ordinal: number.try_into().ok(),
+            columns,
+        }
+    }
+}
