@@ -25,7 +25,18 @@ struct Shelves {
     in_use: usize,
     idle_bytes: usize,
     /// Idle allocations, sorted by size. Among equals the last one came back last, so it is the warmest.
-    idle: Vec<Vec<u8>>,
+    idle: Vec<Memory>,
+}
+
+/// Wide elements keep even an empty buffer aligned for any value.
+#[derive(Default)]
+struct Memory(Vec<u128>);
+
+impl Memory {
+    #[inline]
+    fn len(&self) -> usize {
+        self.0.len() * 16
+    }
 }
 
 fn lock(shelves: &Mutex<Shelves>) -> MutexGuard<'_, Shelves> {
@@ -54,7 +65,7 @@ impl Pool {
 
     /// An empty buffer that grows from this pool.
     pub fn empty(&self) -> Buffer {
-        Buffer { memory: Vec::new(), start: 0, len: 0, charged: 0, pool: Arc::downgrade(&self.0) }
+        Buffer { memory: Memory::default(), start: 0, len: 0, charged: 0, pool: Arc::downgrade(&self.0) }
     }
 }
 
@@ -73,7 +84,7 @@ impl fmt::Debug for Pool {
 
 impl Shelves {
     /// Charges `len` bytes to the budget, and finds an idle allocation of about `size` bytes if there is one.
-    fn lend(&mut self, len: usize, size: usize) -> Result<Option<Vec<u8>>> {
+    fn lend(&mut self, len: usize, size: usize) -> Result<Option<Memory>> {
         if len > self.budget - self.in_use {
             return Err(Error::limit(format!(
                 "{len} more bytes would pass the memory budget of {} bytes; raise the memory limit",
@@ -81,7 +92,7 @@ impl Shelves {
             )));
         }
         self.in_use += len;
-        let fit = self.idle.get(self.idle.partition_point(|memory| memory.len() < size)).map(Vec::len);
+        let fit = self.idle.get(self.idle.partition_point(|memory| memory.len() < size)).map(Memory::len);
         if let Some(fit) = fit.filter(|fit| fit / 2 < size) {
             self.idle_bytes -= fit;
             return Ok(Some(self.idle.remove(self.idle.partition_point(|memory| memory.len() <= fit) - 1)));
@@ -92,7 +103,7 @@ impl Shelves {
         Ok(None)
     }
 
-    fn shelve(&mut self, memory: &mut Vec<u8>) {
+    fn shelve(&mut self, memory: &mut Memory) {
         let size = memory.len();
         if size >= SMALLEST_KEPT && self.idle_bytes + size <= IDLE_LIMIT.min(self.budget - self.in_use) {
             self.idle_bytes += size;
@@ -103,7 +114,7 @@ impl Shelves {
 
 /// Aligned bytes on loan from a [`Pool`]. They go back when the buffer, or what it was frozen into, is dropped.
 pub struct Buffer {
-    memory: Vec<u8>,
+    memory: Memory,
     start: usize,
     len: usize,
     charged: usize,
@@ -145,13 +156,13 @@ impl Buffer {
     /// The bytes as values. The length must be a multiple of their size.
     #[inline]
     pub fn typed<T: Pod>(&self) -> &[T] {
-        if self.len == 0 { &[] } else { bytemuck::cast_slice(self) }
+        bytemuck::cast_slice(self)
     }
 
     /// The bytes as mutable values. The length must be a multiple of their size.
     #[inline]
     pub fn typed_mut<T: Pod>(&mut self) -> &mut [T] {
-        if self.len == 0 { &mut [] } else { bytemuck::cast_slice_mut(self) }
+        bytemuck::cast_slice_mut(self)
     }
 
     /// Makes the bytes shareable, and takes them out of the budget.
@@ -167,8 +178,8 @@ impl Buffer {
         let step = (1 << capacity.ilog2()) / 16 + 1;
         let size = capacity.div_ceil(step).saturating_mul(step).saturating_add(ALIGNMENT);
         let idle = self.pool.upgrade().map(|pool| lock(&pool).lend(capacity, size)).transpose()?.flatten();
-        let memory = idle.unwrap_or_else(|| vec![0; size]);
-        let start = memory.as_ptr().addr().wrapping_neg() % ALIGNMENT;
+        let memory = idle.unwrap_or_else(|| Memory(vec![0; size.div_ceil(16)]));
+        let start = memory.0.as_ptr().addr().wrapping_neg() % ALIGNMENT;
         let mut grown = Self { memory, start, len: self.len, charged: capacity, pool: self.pool.clone() };
         grown.copy_from_slice(self);
         *self = grown;
@@ -178,7 +189,7 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
-        if !self.memory.is_empty()
+        if self.memory.len() > 0
             && let Some(pool) = self.pool.upgrade()
         {
             let mut shelves = lock(&pool);
@@ -193,14 +204,14 @@ impl Deref for Buffer {
 
     #[inline]
     fn deref(&self) -> &[u8] {
-        &self.memory[self.start..self.start + self.len]
+        &bytemuck::cast_slice(&self.memory.0)[self.start..self.start + self.len]
     }
 }
 
 impl DerefMut for Buffer {
     #[inline]
     fn deref_mut(&mut self) -> &mut [u8] {
-        &mut self.memory[self.start..self.start + self.len]
+        &mut bytemuck::cast_slice_mut(&mut self.memory.0)[self.start..self.start + self.len]
     }
 }
 

@@ -73,7 +73,7 @@ fn slots(
         return Ok(build(builder.buffers([data].into_iter().chain(buffers).map(Buffer::from).collect())));
     }
     let buffers: Vec<&[u8]> = buffers.iter().map(Bytes::as_ref).collect();
-    let arrays = ByteArrays::new(if len == 0 { &[] } else { bytemuck::cast_slice(&data) }, &buffers);
+    let arrays = ByteArrays::new(bytemuck::cast_slice(&data), &buffers);
     Ok(build(builder.buffers(match (data_type, data_type.primitive_width()) {
         (_, Some(width)) => {
             let mut decimals = plan.pool.take(len * width)?;

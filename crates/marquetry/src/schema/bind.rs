@@ -119,7 +119,10 @@ impl Binder<'_> {
             metadata.insert(UNINTERPRETED, annotation.to_string());
         }
         let ordered = hint.and_then(Field::dict_is_ordered).unwrap_or(false);
-        Some(Field::new(&node.name, data_type, logical.optional).with_dict_is_ordered(ordered).with_metadata(metadata))
+        // The nulls of a run-end encoded array belong to its values, whatever its own field says.
+        let in_runs = matches!(&data_type, DataType::RunEndEncoded(_, values) if values.is_nullable());
+        let nullable = hint.filter(|_| in_runs).map_or(logical.optional, Field::is_nullable);
+        Some(Field::new(&node.name, data_type, nullable).with_dict_is_ordered(ordered).with_metadata(metadata))
     }
 
     fn leaf(&mut self, index: usize, optional: bool, hint: Option<&Field>, metadata: &mut Metadata) -> DataType {

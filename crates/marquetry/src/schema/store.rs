@@ -42,7 +42,9 @@ impl Builder {
         if self.path.len() >= MAX_DEPTH {
             return Err(Error::limit(format!("the schema is more than {MAX_DEPTH} deep")));
         }
-        let optional = field.is_nullable() || *value_type(field.data_type()) == DataType::Null;
+        let optional = field.is_nullable()
+            || *value_type(field.data_type()) == DataType::Null
+            || matches!(field.data_type(), DataType::RunEndEncoded(_, values) if values.is_nullable());
         self.path.push(Step { position, optional });
         let (annotation, content) = self.content(field).map_err(|error| error.in_column(field.name()))?;
         self.path.pop();
@@ -67,7 +69,7 @@ impl Builder {
                 let parts = if let DataType::Struct(parts) = entry.data_type() { &parts[..] } else { &[] };
                 let [key, value] = parts else { return Err(Error::usage("a map's entry is not a key and a value")) };
                 self.path.push(Step { position: 0, optional: false });
-                let key = self.node(&key.as_ref().clone().with_nullable(false), "key", 0)?;
+                let key = self.node(&Field::new(key.name(), value_type(key.data_type()).clone(), false).with_metadata(key.metadata().clone()), "key", 0)?;
                 let value = self.node(value, "value", 1)?;
                 self.path.pop();
                 (Some(Annotation::Map), repeated("key_value", vec![key, value]))

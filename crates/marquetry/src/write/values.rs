@@ -57,7 +57,7 @@ impl Extractor {
         keep: &Option<Bitmap>,
         then: impl FnOnce(Values<'_>) -> Result<R>,
     ) -> Result<R> {
-        then(Values::Bytes(ByteArrays::new(cast(kept(views, 16, keep, &mut self.pool.empty())?), buffers)))
+        then(Values::Bytes(ByteArrays::new(bytemuck::cast_slice(kept(views, 16, keep, &mut self.pool.empty())?), buffers)))
     }
 
     fn views<'a, T: ByteArrayType>(&self, array: &'a GenericByteArray<T>, slots: &Slots) -> Result<(Buffer, &'a [u8])> {
@@ -83,8 +83,8 @@ impl Extractor {
             values = &converted;
         }
         match self.physical {
-            Physical::Int32 | Physical::Float => then(Values::Words32(cast(values))),
-            Physical::Int64 | Physical::Double => then(Values::Words64(cast(values))),
+            Physical::Int32 | Physical::Float => then(Values::Words32(bytemuck::cast_slice(values))),
+            Physical::Int64 | Physical::Double => then(Values::Words64(bytemuck::cast_slice(values))),
             _ => {
                 let views: Vec<View> = (0..count).map(|index| View::new(values, index * stored, stored, 0)).collect();
                 then(Values::Bytes(ByteArrays::new(&views, &[values])))
@@ -112,9 +112,4 @@ fn kept<'a>(values: &'a [u8], width: usize, keep: &Option<Bitmap>, dense: &'a mu
     let Some(keep) = keep else { return Ok(values) };
     compress(values, width, keep, dense.extend(keep.count_ones() * width)?);
     Ok(dense)
-}
-
-/// An empty slice need not be aligned.
-fn cast<T: bytemuck::Pod>(bytes: &[u8]) -> &[T] {
-    if bytes.is_empty() { &[] } else { bytemuck::cast_slice(bytes) }
 }

@@ -88,7 +88,8 @@ fn threads_change_neither_the_file_nor_the_rows() {
 fn null_empty_and_run_end_encoded_arrays() {
     let runs: RunArray<Int16Type> = [Some("a"), Some("a"), None, Some("b"), Some("b")].into_iter().collect();
     let empty_values = FixedSizeBinaryArray::try_new_with_len(0, Vec::<u8>::new().into(), None, 4).unwrap();
-    for table in [table(runs), table(NullArray::new(9)), table(empty_values)] {
+    let nulls = RecordBatch::try_from_iter_with_nullable([("v", Arc::new(NullArray::new(9)) as _, true)]).unwrap();
+    for table in [table(runs), nulls, table(empty_values)] {
         assert_rows(&read(&write(&table, &WriteOptions::new()).unwrap(), &ReadOptions::new()).unwrap(), &table);
     }
 }

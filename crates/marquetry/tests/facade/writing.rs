@@ -93,7 +93,7 @@ fn what_cannot_be_stored_exactly_is_refused() {
     );
     assert_eq!(error(table(StructArray::new_empty_fields(1, None))).kind(), Kind::Unsupported);
     let options = WriteOptions::new().encoding("v", Encoding::DeltaByteArray);
-    insta::assert_snapshot!(write(&table(Int32Array::from(vec![1])), &options).unwrap_err(), @r#"wrong usage in column "v": INT32 values cannot be written as DELTA_BYTE_ARRAY"#);
+    insta::assert_snapshot!(write(&table(Int32Array::from(vec![1])), &options).unwrap_err(), @r#"wrong usage in column "v": int32 values cannot be written as DELTA_BYTE_ARRAY"#);
 }
 
 #[test]
