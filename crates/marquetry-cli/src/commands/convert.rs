@@ -1,0 +1,128 @@
+//! `marq convert`.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use arrow_array::RecordBatch;
+use arrow_schema::SchemaRef;
+use clap::{Args, value_parser};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use marquetry::{Compression, Encoding, Error, PageVersion, Result, Strings, WriteOptions, Writer};
+
+use crate::input::{Opened, ReadFlags, Table};
+
+#[derive(Args)]
+pub struct Convert {
+    /// Parquet, or an Arrow IPC file or stream; - is standard input
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+    /// The Parquet file to write
+    #[arg(value_name = "OUT")]
+    output: PathBuf,
+    /// none, snappy, gzip, brotli, lz4 or zstd[:N]
+    #[arg(long, value_name = "CODEC", default_value_t)]
+    compression: Compression,
+    /// The compatibility level; only 1 can be written
+    #[arg(long, value_name = "1|2", default_value_t = 1, value_parser = value_parser!(u8).range(1..=2))]
+    level: u8,
+    /// The encoding of a column; may be repeated
+    #[arg(long, value_name = "COLUMN=NAME", value_parser = column_encoding)]
+    encoding: Vec<(String, Encoding)>,
+    /// The most rows in a row group
+    #[arg(long, value_name = "N")]
+    row_group_rows: Option<NonZeroUsize>,
+    /// The layout of data pages
+    #[arg(long, value_name = "1|2", default_value_t = 1, value_parser = value_parser!(u8).range(1..=2))]
+    page_version: u8,
+    /// The most rows in a page
+    #[arg(long, value_name = "N")]
+    page_rows: Option<NonZeroUsize>,
+    /// Replace OUT if it exists
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    read: ReadFlags,
+}
+
+fn column_encoding(text: &str) -> Result<(String, Encoding)> {
+    let (column, name) = text.rsplit_once('=').ok_or_else(|| Error::usage("expected COLUMN=NAME"))?;
+    Ok((column.into(), name.parse()?))
+}
+
+impl Convert {
+    pub fn run(&self) -> Result<()> {
+        if self.level != 1 {
+            return Err(Error::unsupported(format!("level {} cannot be written", self.level)));
+        }
+        let input = Opened::new(&self.input)?;
+        self.check_output(&input).map_err(|error| error.in_file(self.output.display()))?;
+        self.read.start_threads()?;
+        let locate = |error| input.locate(error);
+        match input.table()? {
+            Table::Parquet(file) => {
+                let read = |strings| file.read(&self.read.options(strings)).map_err(locate);
+                let batches = read(Strings::Views)?.map(|batch| batch.map_err(locate));
+                self.write(read(Strings::AsWritten)?.schema(), batches, &self.options().like(&file), Some(file.rows()))
+            }
+            Table::Arrow(ipc) => {
+                let ipc = ipc.project(self.read.columns()).map_err(locate)?;
+                self.write(ipc.schema(), ipc.map(|batch| batch.map_err(locate)), &self.options(), None)
+            }
+        }
+    }
+
+    fn check_output(&self, input: &Opened) -> Result<()> {
+        let refusal = if self.output == Path::new("-") {
+            "OUT must be a file, not standard output"
+        } else if self.output.is_file() && input.is_same_file(&self.output) {
+            "OUT is the same file as IN, and an input is never changed"
+        } else if self.output.is_file() && !self.force {
+            "the file exists; --force replaces it"
+        } else {
+            return Ok(());
+        };
+        Err(Error::usage(refusal))
+    }
+
+    fn options(&self) -> WriteOptions {
+        let version = if self.page_version == 1 { PageVersion::V1 } else { PageVersion::V2 };
+        let mut options = WriteOptions::new().compression(self.compression).page_version(version).replace(self.force);
+        for (column, encoding) in &self.encoding {
+            options = options.encoding(column, *encoding);
+        }
+        if let Some(rows) = self.row_group_rows {
+            options = options.row_group_rows(rows.get());
+        }
+        if let Some(rows) = self.page_rows {
+            options = options.page_rows(rows.get());
+        }
+        options
+    }
+
+    fn write(
+        &self,
+        schema: SchemaRef,
+        batches: impl Iterator<Item = Result<RecordBatch>>,
+        options: &WriteOptions,
+        rows: Option<u64>,
+    ) -> Result<()> {
+        let mut writer = Writer::create(&self.output, schema, options)?;
+        let progress = progress(rows);
+        for batch in batches {
+            let batch = batch?;
+            writer.write(&batch)?;
+            progress.inc(batch.num_rows() as u64);
+        }
+        writer.finish().map(drop)
+    }
+}
+
+/// It draws on standard error, and only if that is a terminal.
+fn progress(rows: Option<u64>) -> ProgressBar {
+    let (bar, template) = match rows {
+        Some(rows) => (ProgressBar::new(rows), "{wide_bar} {human_pos}/{human_len} rows, {eta} left"),
+        None => (ProgressBar::no_length(), "{spinner} {human_pos} rows"),
+    };
+    let style = ProgressStyle::with_template(template).expect("the templates are valid");
+    bar.with_style(style).with_finish(ProgressFinish::AndClear)
+}

@@ -1,0 +1,155 @@
+//! `marq meta`.
+
+use std::io;
+
+use clap::Args;
+use marquetry::{ParquetFile, Result};
+use marquetry_footer::Footer;
+use serde::Serialize;
+
+use super::report::{Facts, Report};
+use super::statistics::Statistics;
+use crate::json::Text;
+use crate::output::Console;
+use crate::output::grid::{Grid, optional};
+use crate::output::text::shorten;
+
+#[derive(Args)]
+pub struct Meta {
+    #[command(flatten)]
+    report: Report,
+}
+
+impl Meta {
+    pub fn run(&self, console: &mut Console) -> Result<()> {
+        self.report.each_file(console, |path, console| {
+            self.report.print(path, &File::new(&ParquetFile::open(path)?)?, console)
+        })
+    }
+}
+
+#[derive(Serialize)]
+struct File<'a> {
+    size: u64,
+    footer_size: usize,
+    version: i32,
+    created_by: Option<&'a str>,
+    rows: u64,
+    columns: usize,
+    key_values: Vec<KeyValue<'a>>,
+    row_groups: Vec<RowGroup>,
+}
+
+#[derive(Serialize)]
+struct KeyValue<'a> {
+    key: Text<'a>,
+    value: Option<Text<'a>>,
+}
+
+#[derive(Serialize)]
+struct RowGroup {
+    rows: u64,
+    chunks: Vec<Chunk>,
+}
+
+#[derive(Serialize)]
+struct Chunk {
+    column: String,
+    r#type: String,
+    encrypted: bool,
+    /// An encrypted chunk may hide this.
+    #[serde(flatten)]
+    stored: Option<Stored>,
+}
+
+#[derive(Serialize)]
+struct Stored {
+    codec: String,
+    encodings: Vec<String>,
+    values: i64,
+    compressed_size: i64,
+    uncompressed_size: i64,
+    dictionary_page_offset: Option<i64>,
+    data_page_offset: i64,
+    statistics: Option<Statistics>,
+}
+
+impl<'a> File<'a> {
+    fn new(file: &'a ParquetFile) -> Result<Self> {
+        let footer = file.footer();
+        let columns = footer.schema().columns().len();
+        let row_groups = footer.row_groups().iter().enumerate().map(|(index, group)| {
+            let chunks = (0..columns).map(|column| Chunk::new(footer, index, column)).collect::<Result<_>>()?;
+            Ok(RowGroup { rows: group.rows, chunks })
+        });
+        let pairs = footer.key_values().iter();
+        Ok(Self {
+            size: file.source().size(),
+            footer_size: footer.bytes().len(),
+            version: footer.version(),
+            created_by: footer.created_by(),
+            rows: footer.rows(),
+            columns,
+            key_values: pairs
+                .map(|(key, value)| KeyValue { key: Text(key), value: value.as_deref().map(Text) })
+                .collect(),
+            row_groups: row_groups.collect::<Result<_>>()?,
+        })
+    }
+}
+
+impl Chunk {
+    fn new(footer: &Footer, row_group: usize, index: usize) -> Result<Self> {
+        let (chunk, column) = (footer.chunk(row_group, index)?, &footer.schema().columns()[index]);
+        Ok(Self {
+            column: footer.schema().path(index).join("."),
+            r#type: column.physical.to_string(),
+            encrypted: chunk.crypto_metadata.is_some(),
+            stored: chunk.meta_data.map(|metadata| Stored {
+                codec: metadata.codec.to_string(),
+                encodings: metadata.encodings.iter().map(ToString::to_string).collect(),
+                values: metadata.num_values,
+                compressed_size: metadata.total_compressed_size,
+                uncompressed_size: metadata.total_uncompressed_size,
+                dictionary_page_offset: metadata.dictionary_page_offset,
+                data_page_offset: metadata.data_page_offset,
+                statistics: metadata.statistics.map(|statistics| Statistics::new(&statistics, column)),
+            }),
+        })
+    }
+
+    fn cells(&self) -> Vec<String> {
+        let mut cells = vec![self.column.clone(), self.r#type.clone()];
+        if let Some(stored) = &self.stored {
+            cells.extend([stored.codec.clone(), stored.encodings.join(",")]);
+            cells.extend([stored.values, stored.compressed_size, stored.uncompressed_size].map(|n| n.to_string()));
+            cells.extend(stored.statistics.as_ref().map_or(["-"; 3].map(Into::into), Statistics::cells));
+        }
+        cells
+    }
+}
+
+impl Facts for File<'_> {
+    fn write_text(&self, out: &mut Console) -> io::Result<()> {
+        out.line(format_args!("size:        {} bytes, {} in the footer", self.size, self.footer_size))?;
+        out.line(format_args!("version:     {}", self.version))?;
+        out.line(format_args!("created by:  {}", optional(self.created_by)))?;
+        out.line(format_args!("rows:        {}", self.rows))?;
+        out.line(format_args!("columns:     {}", self.columns))?;
+        out.line(format_args!("row groups:  {}", self.row_groups.len()))?;
+        if !self.key_values.is_empty() {
+            out.lines("\nkey-value metadata")?;
+        }
+        for KeyValue { key, value } in &self.key_values {
+            out.line(format_args!("  {key}: {}", shorten(optional(value.as_ref()), 80)))?;
+        }
+        for (index, group) in self.row_groups.iter().enumerate() {
+            out.lines(format_args!("\nrow group {index}: {} rows", group.rows))?;
+            let titles =
+                ["column", "type", "codec", "encodings", "values", "stored", "uncompressed", "nulls", "min", "max"];
+            let mut grid = Grid::new(titles.into_iter().enumerate().map(|(at, title)| (title, (4..8).contains(&at))));
+            grid.write(group.chunks.iter().map(Chunk::cells), out)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,166 @@
+//! `marq pages`.
+
+use std::io;
+
+use clap::Args;
+use marquetry::{ChecksumPolicy, Error, ParquetFile, Result};
+use marquetry_column::page::{self, Content, Layout};
+use marquetry_format::schema::Schema;
+use marquetry_format::thrift::PageType;
+use serde::Serialize;
+
+use super::report::{Facts, Report};
+use crate::output::Console;
+use crate::output::grid::{Grid, optional};
+
+#[derive(Args)]
+pub struct Pages {
+    #[command(flatten)]
+    report: Report,
+    /// List only these columns, named as in the listing or by a group that they are in
+    #[arg(long, value_delimiter = ',', value_name = "A,B")]
+    columns: Vec<String>,
+}
+
+impl Pages {
+    pub fn run(&self, console: &mut Console) -> Result<()> {
+        self.report.each_file(console, |path, console| {
+            let file = ParquetFile::open(path)?;
+            let columns = self.select(file.footer().schema())?;
+            let mut listing = Listing::default();
+            for row_group in 0..file.footer().row_groups().len() {
+                for (column, name) in &columns {
+                    let mut faults = Vec::new();
+                    let end = listing.add_chunk(&file, row_group, *column, name, &mut faults);
+                    let locate = |error: Error| file.locate(error.in_row_group(row_group).in_column(name));
+                    listing.faults.extend(faults.into_iter().chain(end.err()).map(locate));
+                }
+            }
+            self.report.print(path, &listing, console)?;
+            listing.faults.into_iter().try_for_each(|fault| console.note(fault))
+        })
+    }
+
+    /// The numbers and paths of the columns to list.
+    fn select(&self, schema: &Schema) -> Result<Vec<(usize, String)>> {
+        let mut columns: Vec<_> =
+            (0..schema.columns().len()).map(|index| (index, schema.path(index).join("."))).collect();
+        let covers = |name: &str, path: &str| {
+            path.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        if let Some(name) = self.columns.iter().find(|name| !columns.iter().any(|(_, path)| covers(name, path))) {
+            return Err(Error::usage(format!("there is no column \"{name}\"")));
+        }
+        columns.retain(|(_, path)| self.columns.is_empty() || self.columns.iter().any(|name| covers(name, path)));
+        Ok(columns)
+    }
+}
+
+#[derive(Default, Serialize)]
+struct Listing<'a> {
+    pages: Vec<Page<'a>>,
+    #[serde(serialize_with = "messages")]
+    faults: Vec<Error>,
+}
+
+fn messages<S: serde::Serializer>(faults: &[Error], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(faults.iter().map(Error::to_string))
+}
+
+#[derive(Serialize)]
+struct Page<'a> {
+    row_group: usize,
+    column: &'a str,
+    page: usize,
+    r#type: String,
+    encoding: Option<String>,
+    offset: u64,
+    compressed_size: u64,
+    uncompressed_size: usize,
+    values: Option<usize>,
+    crc: &'static str,
+}
+
+impl<'a> Listing<'a> {
+    /// A wrong CRC goes to `faults` and the walk goes on. Any other fault ends it.
+    fn add_chunk(
+        &mut self,
+        file: &ParquetFile,
+        row_group: usize,
+        index: usize,
+        column: &'a str,
+        faults: &mut Vec<Error>,
+    ) -> Result<()> {
+        let footer = file.footer();
+        let chunk = footer.chunk(row_group, index)?;
+        if chunk.crypto_metadata.is_some() || chunk.file_path.is_some_and(|path| !path.is_empty()) {
+            return Err(Error::unsupported("the chunk is encrypted or lies in another file"));
+        }
+        let metadata = chunk.meta_data.ok_or_else(|| Error::damaged("the chunk has no metadata"))?;
+        let mut pages = page::Pages::new(file.source(), footer.chunk_range(row_group, index, &metadata)?);
+        let mut seen = 0;
+        // For a writer that understates sizes the range runs on into the next chunk, so the values mark the end.
+        while !(footer.quirks().short_chunk_sizes && seen >= metadata.num_values)
+            && let Some(page) = pages.next_page()?
+        {
+            let (r#type, encoding, values) = match page.content {
+                Content::Dictionary { entries, encoding } => (PageType::DICTIONARY_PAGE, Some(encoding), Some(entries)),
+                Content::Data { entries, encoding, layout } => {
+                    seen += entries as i64;
+                    let v1 = matches!(layout, Layout::V1 { .. });
+                    (if v1 { PageType::DATA_PAGE } else { PageType::DATA_PAGE_V2 }, Some(encoding), Some(entries))
+                }
+                Content::Other(other) => (other, None, None),
+            };
+            let crc = match page.crc {
+                None => "none",
+                stored => match ChecksumPolicy::default().check(stored, &pages.body(&page)?) {
+                    Ok(()) => "ok",
+                    Err(error) => {
+                        faults.push(page.locate(error));
+                        "mismatch"
+                    }
+                },
+            };
+            self.pages.push(Page {
+                row_group,
+                column,
+                page: page.index,
+                r#type: r#type.to_string(),
+                encoding: encoding.map(|encoding| encoding.to_string()),
+                offset: page.offset,
+                compressed_size: page.body.end - page.body.start,
+                uncompressed_size: page.uncompressed_len,
+                values,
+                crc,
+            });
+        }
+        if seen != metadata.num_values {
+            return Err(Error::damaged(format!("the pages have {seen} values, not {}", metadata.num_values)));
+        }
+        Ok(())
+    }
+}
+
+impl Facts for Listing<'_> {
+    fn write_text(&self, out: &mut Console) -> io::Result<()> {
+        let titles =
+            ["group", "column", "page", "type", "encoding", "offset", "stored", "uncompressed", "values", "crc"];
+        let numeric = |title| !matches!(title, "column" | "type" | "encoding" | "crc");
+        let cells = |page: &Page| {
+            vec![
+                page.row_group.to_string(),
+                page.column.into(),
+                page.page.to_string(),
+                page.r#type.clone(),
+                optional(page.encoding.as_ref()),
+                page.offset.to_string(),
+                page.compressed_size.to_string(),
+                page.uncompressed_size.to_string(),
+                optional(page.values),
+                page.crc.into(),
+            ]
+        };
+        Grid::new(titles.map(|title| (title, numeric(title)))).write(self.pages.iter().map(cells), out)
+    }
+}

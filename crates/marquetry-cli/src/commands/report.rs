@@ -1,0 +1,58 @@
+//! What the commands that describe files share.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use marquetry::Result;
+use serde::Serialize;
+
+use crate::input::expand;
+use crate::output::Console;
+use crate::output::text::escape;
+
+#[derive(Args)]
+pub struct Report {
+    /// Files, folders or globs; each file is reported by itself
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Print one line of JSON for each file
+    #[arg(long)]
+    json: bool,
+}
+
+/// One file's report, which has the same facts as text and as JSON.
+pub trait Facts: Serialize {
+    fn write_text(&self, out: &mut Console) -> io::Result<()>;
+}
+
+impl Report {
+    /// Runs `describe` on each file, and goes on after one that fails.
+    pub fn each_file(&self, console: &mut Console, describe: impl Fn(&Path, &mut Console) -> Result<()>) -> Result<()> {
+        let files = expand(&self.paths)?;
+        for (index, path) in files.iter().enumerate() {
+            if files.len() > 1 && !self.json {
+                let gap = if index > 0 { "\n" } else { "" };
+                writeln!(console, "{gap}==> {} <==", escape(&path.to_string_lossy()))?;
+            }
+            if let Err(error) = describe(path, console) {
+                console.note(error.in_file(path.display()))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn print(&self, path: &Path, facts: &impl Facts, console: &mut Console) -> Result<()> {
+        #[derive(Serialize)]
+        struct Line<'a, T> {
+            path: &'a str,
+            #[serde(flatten)]
+            facts: T,
+        }
+        if !self.json {
+            return Ok(facts.write_text(console)?);
+        }
+        let line = serde_json::to_string(&Line { path: &path.to_string_lossy(), facts }).map_err(io::Error::from)?;
+        Ok(console.lines(line)?)
+    }
+}

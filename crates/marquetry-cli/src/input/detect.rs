@@ -1,0 +1,80 @@
+//! The input of `marq convert`, whose first bytes tell its format.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::{Path, PathBuf};
+
+use marquetry::{Error, ParquetFile, Result};
+use same_file::Handle;
+use tempfile::NamedTempFile;
+
+use super::ipc::Ipc;
+
+pub enum Table {
+    Parquet(ParquetFile),
+    Arrow(Ipc),
+}
+
+/// A file, a pipe or standard input, from which nothing has been read.
+pub struct Opened {
+    name: String,
+    handle: Handle,
+    /// Set if it can be opened again and read in any order.
+    regular: Option<PathBuf>,
+}
+
+impl Opened {
+    pub fn new(path: &Path) -> Result<Self> {
+        let (name, handle, regular) = if path == Path::new("-") {
+            ("standard input".into(), Handle::stdin(), None)
+        } else {
+            (
+                path.display().to_string(),
+                File::open(path).and_then(Handle::from_file),
+                path.is_file().then(|| path.into()),
+            )
+        };
+        Ok(Self { handle: handle.map_err(|error| Error::from(error).in_file(&name))?, name, regular })
+    }
+
+    pub fn is_same_file(&self, path: &Path) -> bool {
+        Handle::from_path(path).is_ok_and(|other| other == self.handle)
+    }
+
+    pub fn table(&self) -> Result<Table> {
+        self.detect().map_err(|error| self.locate(error))
+    }
+
+    /// Names the input in an error from reading it, in place of any temporary copy.
+    pub fn locate(&self, error: Error) -> Error {
+        let place = error.place();
+        let mut named = Error::new(error.kind(), error.message()).in_file(&self.name);
+        named = place.row_group.into_iter().fold(named, Error::in_row_group);
+        named = place.column.iter().fold(named, Error::in_column);
+        named = place.page.into_iter().fold(named, Error::in_page);
+        place.offset.into_iter().fold(named, Error::at_offset)
+    }
+
+    fn detect(&self) -> Result<Table> {
+        let (mut file, mut magic) = (self.handle.as_file().try_clone()?, Vec::new());
+        file.by_ref().take(8).read_to_end(&mut magic)?;
+        let mut whole = Cursor::new(magic.clone()).chain(file);
+        // A footer comes last, so a pipe goes to a temporary file, which lasts for as long as it is open.
+        let mut spool = None;
+        let mut seekable = || -> io::Result<PathBuf> {
+            if let Some(path) = &self.regular {
+                return Ok(path.clone());
+            }
+            let copy = spool.insert(NamedTempFile::new()?);
+            io::copy(&mut whole, copy.as_file_mut())?;
+            Ok(copy.path().into())
+        };
+        match &magic[..] {
+            [] => Err(Error::damaged("the input is empty")),
+            [b'P', b'A', b'R', ..] => Ok(Table::Parquet(ParquetFile::open(seekable()?)?)),
+            b"ARROW1\0\0" => Ipc::file(File::open(seekable()?)?).map(Table::Arrow),
+            [0xFF, 0xFF, 0xFF, 0xFF, ..] => Ipc::stream(whole).map(Table::Arrow),
+            _ => Err(Error::damaged("the input is neither Parquet nor Arrow IPC").at_offset(0)),
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! The flags of the commands that decode rows.
+
+use std::io;
+
+use arrow_schema::TimeUnit;
+use bytesize::ByteSize;
+use clap::{Args, ValueEnum, value_parser};
+use marquetry::{ChecksumPolicy, ReadOptions, Result, Strings};
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading")]
+pub struct ReadFlags {
+    /// Only these columns, in this order; a dotted name keeps part of a nested field
+    #[arg(long, value_delimiter = ',', value_name = "A,B")]
+    columns: Option<Vec<String>>,
+    /// How many threads work; 0 is one for each core
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u16).range(..=1024))]
+    threads: u16,
+    /// What to do about page CRCs
+    #[arg(long, value_name = "verify|require|skip", default_value_t)]
+    checksums: ChecksumPolicy,
+    /// The unit of INT96 timestamps; finer digits are dropped
+    #[arg(long, value_name = "UNIT")]
+    int96_unit: Option<Unit>,
+    /// Read strings as binary, so that they need not be UTF-8
+    #[arg(long)]
+    binary: bool,
+    /// Take the types from the Parquet schema alone
+    #[arg(long)]
+    ignore_arrow_schema: bool,
+    /// The most memory for decoding, such as 512MiB
+    #[arg(long, value_name = "SIZE")]
+    memory_limit: Option<ByteSize>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Unit {
+    S,
+    Ms,
+    Us,
+    Ns,
+}
+
+impl ReadFlags {
+    /// Sizes rayon's pool, which reading, formatting and writing all follow.
+    pub fn start_threads(&self) -> Result<()> {
+        Ok(rayon::ThreadPoolBuilder::new().num_threads(self.threads.into()).build_global().map_err(io::Error::other)?)
+    }
+
+    pub fn columns(&self) -> Option<&[String]> {
+        self.columns.as_deref()
+    }
+
+    /// `--binary` overrides `strings`.
+    pub fn options(&self, strings: Strings) -> ReadOptions {
+        let mut options = ReadOptions::new()
+            .checksums(self.checksums)
+            .strings(if self.binary { Strings::Binary } else { strings })
+            .arrow_schema(!self.ignore_arrow_schema);
+        if let Some(columns) = &self.columns {
+            options = options.columns(columns);
+        }
+        if let Some(unit) = self.int96_unit {
+            options = options.int96_unit(match unit {
+                Unit::S => TimeUnit::Second,
+                Unit::Ms => TimeUnit::Millisecond,
+                Unit::Us => TimeUnit::Microsecond,
+                Unit::Ns => TimeUnit::Nanosecond,
+            });
+        }
+        if let Some(limit) = self.memory_limit {
+            options = options.memory_limit(limit.as_u64().try_into().unwrap_or(usize::MAX));
+        }
+        options
+    }
+}

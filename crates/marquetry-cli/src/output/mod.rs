@@ -1,0 +1,10 @@
+//! Standard output and standard error, and the forms that rows take there.
+
+mod console;
+pub mod grid;
+pub mod ipc;
+pub mod jsonl;
+pub mod table;
+pub mod text;
+
+pub use console::Console;

@@ -1,0 +1,52 @@
+//! Messages and exit statuses.
+
+use crate::sandbox::Sandbox;
+
+#[test]
+fn bad_files() {
+    let sandbox = Sandbox::new();
+    let good = sandbox.get("a.parquet");
+    sandbox.put("empty", b"");
+    sandbox.put("cut", &good[..100]);
+    sandbox.put("foreign", b"id,name\n1,oak\n");
+    sandbox.put("flipped", &sandbox.flipped());
+    sandbox.put("future", b"PAR9\0\x01\0\0\0PAR9");
+    let files = ["empty", "cut", "foreign", "future"];
+    for (file, status) in files.into_iter().zip([1, 1, 1, 3]).chain([("absent", 2)]) {
+        for command in ["cat", "head", "count", "schema", "meta", "pages", "footer"] {
+            let output = sandbox.pipe(&format!("{command} {file}"), b"");
+            assert_eq!((output.status.code(), output.stdout), (Some(status), vec![]), "{command} {file}");
+        }
+        assert_eq!(sandbox.pipe(&format!("convert {file} out"), b"").status.code(), Some(status), "{file}");
+    }
+    insta::assert_snapshot!(sandbox.transcript(&[
+        "cat empty",
+        "cat cut",
+        "cat foreign",
+        "cat future",
+        "cat flipped --columns id",
+        "cat flipped --columns id --checksums skip",
+        "convert flipped out",
+        "schema empty a.parquet --arrow",
+    ]));
+    assert!(!sandbox.path("out").exists());
+}
+
+#[test]
+fn bad_requests() {
+    let sandbox = Sandbox::new();
+    sandbox.put("old", b"old");
+    insta::assert_snapshot!(sandbox.transcript(&[
+        "cat a.parquet --columns id,nope",
+        "cat a.parquet --memory-limit 1",
+        "convert a.parquet old",
+        "convert a.parquet ./a.parquet --force",
+        "convert a.parquet -",
+        "convert a.parquet out --level 2",
+        "convert a.parquet out --compression zip",
+        "convert a.parquet out --encoding nope=plain",
+        "convert a.parquet out --encoding name=delta_binary_packed",
+    ]));
+    assert_eq!(sandbox.get("old"), b"old");
+    assert!(!sandbox.path("out").exists());
+}
