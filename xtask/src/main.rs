@@ -1,7 +1,9 @@
 //! Development tasks, run as `cargo xtask`. They link no workspace crate, so they work while one is broken.
 #![forbid(unsafe_code)]
 
+mod bench;
 mod codegen;
+mod conformance;
 
 use std::path::{Path, PathBuf};
 
@@ -11,13 +13,19 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Time Marquetry beside its peers.
+    Bench(bench::Options),
     /// Regenerate the Thrift bindings of marquetry-format.
     Codegen(codegen::Options),
+    /// Compare what Marquetry reads from the files of parquet-testing with an independent source.
+    Conformance(conformance::Options),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Bench(options) => bench::run(&options),
         Task::Codegen(options) => codegen::run(&options),
+        Task::Conformance(options) => conformance::run(options),
     }
 }
 
