@@ -1,0 +1,193 @@
+//! One row of the benchmark: its contenders, their checks and their race.
+
+use std::cell::RefCell;
+use std::fs::{self, File};
+use std::io::BufWriter;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use arrow_array::RecordBatch;
+use marquetry::{Bytes, Compression, ParquetFile, Writer};
+use tempfile::TempDir;
+
+use crate::case::{BATCH_ROWS, Case, Form};
+use crate::options::{Mode, Options};
+use crate::peers::Peers;
+use crate::race::{Contender, Sample, race, timed};
+use crate::report::{Figure, Row};
+use crate::{arrow_rs, check, floor, memory, ours, python};
+
+/// What all rows share.
+pub struct Bench<'a> {
+    options: &'a Options,
+    threads: usize,
+    peers: Option<Peers>,
+    /// The output of every Rust write to memory.
+    buffer: RefCell<Vec<u8>>,
+    on_disk: TempDir,
+    /// For peers that can write only to a path.
+    in_memory: TempDir,
+}
+
+impl<'a> Bench<'a> {
+    /// Makes the folders for outputs, and starts the Python peers if they are wanted.
+    pub fn new(options: &'a Options) -> Result<Self> {
+        let threads = options.threads.get();
+        let peers = options.peers.then(|| Peers::start(&python::interpreter(options)?, threads)).transpose()?;
+        let in_memory = if cfg!(target_os = "linux") { TempDir::new_in("/dev/shm")? } else { TempDir::new()? };
+        let on_disk = TempDir::new_in(&options.scratch)?;
+        Ok(Self { options, threads, peers, buffer: RefCell::default(), on_disk, in_memory })
+    }
+
+    /// Checks and times one file in one mode.
+    pub fn row(&self, case: &Case, mode: Mode) -> Result<Row> {
+        let forms = case.forms.iter().filter(|_| !mode.reads());
+        let inputs = forms.map(|&form| Ok((form, arrow_rs::table(case, form)?))).collect::<Result<Vec<_>>>()?;
+        let mut contenders = if mode.reads() { self.readers(case, mode)? } else { self.writers(case, mode, &inputs)? };
+        if let Some(peers) = &self.peers {
+            contenders.extend(peers.prepare(case, mode, &self.output(mode))?);
+        }
+
+        let mut figures = Vec::new();
+        for mut winner in race(contenders, self.options.runs.get())? {
+            let peak_bytes = match winner.remote.zip(self.peers.as_ref()) {
+                _ if self.options.no_memory || winner.engine == floor::ENGINE => None,
+                Some((index, peers)) => peers.peak(case, mode, index)?,
+                None => Some(memory::peak(&mut winner.run)?),
+            };
+            let Contender { engine, settings, best: Sample { seconds, size, unlike }, .. } = winner;
+            figures.push(Figure { engine, settings, ms: seconds * 1e3, size, peak_bytes, not_counted: unlike });
+        }
+        let (ours, floor) = (figures.remove(0), figures.remove(0));
+        let mut row = Row::new(case.name.clone(), mode, ours, figures);
+        (row.floor_ms, row.size) = (floor.ms, case.bytes.len() as u64);
+        row.uncompressed = case.compression == Compression::None;
+        Ok(row)
+    }
+
+    /// Ours, the floor and arrow-rs, in that order.
+    fn readers<'c>(&self, case: &'c Case, mode: Mode) -> Result<Vec<Contender<'c>>> {
+        let keep = mode == Mode::Collect;
+        let open =
+            move || if keep { ParquetFile::open(&case.path) } else { ParquetFile::from_bytes(case.bytes.clone()) };
+        let mut contenders = Vec::new();
+        for &form in &case.forms {
+            let options = ours::read_options(case, form, self.threads);
+            let options = if keep { options } else { options.batch_rows(BATCH_ROWS) };
+            check::read(case, form, &open()?, &options)?;
+            let read = move || {
+                let batches = open()?.read(&options)?;
+                Ok(batches.filter(|batch| keep || batch.is_err()).collect::<Result<Vec<_>, _>>()?)
+            };
+            contenders.push(Contender::new(ours::ENGINE, form.name(), move || timed(&read)));
+        }
+        contenders.push(floor::read(&case.bytes, case.columns.as_deref())?);
+
+        let parallel = self.threads > 1 && case.row_groups > 1;
+        for &form in &case.forms {
+            let mut add = |batch_rows, input: Input, parallel| {
+                let read = arrow_rs::Read { batch_rows, parallel, keep, ..arrow_rs::Read::new(case, form) };
+                let settings = format!("{} {batch_rows} {input:?}{}", form.name(), self.threading(parallel));
+                let work = move || match input {
+                    Input::Memory => read.bytes(&case.bytes),
+                    Input::File => read.run(File::open(&case.path)?, || File::open(&case.path)),
+                    Input::Loaded => read.bytes(&fs::read(&case.path)?.into()),
+                };
+                contenders.push(Contender::new(arrow_rs::ENGINE, &settings.to_lowercase(), move || timed(&work)));
+            };
+            let ways = match keep {
+                true => &[
+                    (BATCH_ROWS, Input::File),
+                    (1 << 16, Input::File),
+                    (1 << 20, Input::File),
+                    (BATCH_ROWS, Input::Loaded),
+                ][..],
+                false => &[(BATCH_ROWS, Input::Memory)],
+            };
+            ways.iter().for_each(|&(batch_rows, input)| add(batch_rows, input, parallel));
+            if parallel {
+                add(ways[0].0, ways[0].1, false);
+            }
+        }
+        Ok(contenders)
+    }
+
+    /// Ours, the floor and arrow-rs, in that order.
+    fn writers<'c>(
+        &'c self,
+        case: &Case,
+        mode: Mode,
+        inputs: &'c [(Form, Vec<RecordBatch>)],
+    ) -> Result<Vec<Contender<'c>>> {
+        let (mut contenders, mut written) = (Vec::new(), Bytes::new());
+        for (form, table) in inputs {
+            let options = ours::write_options(case, self.threads);
+            let run = move || match mode {
+                Mode::File => {
+                    self.time_file(|path| ours::write(Writer::create(path, table[0].schema(), &options)?, table))
+                }
+                _ => self
+                    .time_memory(|sink| ours::write(Writer::new(sink, table[0].schema(), &options)?, table).map(drop)),
+            };
+            run()?;
+            written =
+                if mode == Mode::File { fs::read(self.output(mode))? } else { self.buffer.borrow().clone() }.into();
+            check::written(case, *form, &written, table)?;
+            contenders.push(Contender::new(ours::ENGINE, form.name(), run));
+        }
+        contenders.push(floor::write(&written, case.compression)?);
+        // Filled, so that no contender pays for growing it or for its first touch.
+        self.buffer.borrow_mut().resize(written.len() * 2, 1);
+
+        for (form, table) in inputs {
+            for parallel in [false, true].into_iter().filter(|parallel| !parallel || self.threads > 1) {
+                let properties = arrow_rs::properties(case)?;
+                let run = move || match mode {
+                    Mode::File => self.time_file(|path| {
+                        let sink = BufWriter::with_capacity(1 << 20, File::create(path)?);
+                        Ok(arrow_rs::write(sink, table, &properties, parallel)?.into_inner()?.sync_all()?)
+                    }),
+                    _ => self.time_memory(|sink| arrow_rs::write(sink, table, &properties, parallel).map(drop)),
+                };
+                let settings = format!("{}{}", form.name(), self.threading(parallel));
+                contenders.push(Contender::new(arrow_rs::ENGINE, &settings, run));
+            }
+        }
+        Ok(contenders)
+    }
+
+    fn threading(&self, parallel: bool) -> &'static str {
+        if self.threads > 1 && !parallel { " one thread" } else { "" }
+    }
+
+    fn output(&self, mode: Mode) -> PathBuf {
+        if mode == Mode::File { &self.on_disk } else { &self.in_memory }.path().join("output.parquet")
+    }
+
+    fn time_memory(&self, write: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<Sample> {
+        let mut buffer = self.buffer.borrow_mut();
+        buffer.clear();
+        let sample = timed(|| write(&mut buffer))?;
+        Ok(Sample { size: Some(buffer.len() as u64), ..sample })
+    }
+
+    fn time_file<T>(&self, write: impl FnOnce(&Path) -> Result<T>) -> Result<Sample> {
+        let path = self.output(Mode::File);
+        if path.exists() {
+            fs::remove_file(&path)?;
+        }
+        let sample = timed(|| write(&path))?;
+        Ok(Sample { size: Some(path.metadata()?.len()), ..sample })
+    }
+}
+
+/// Where arrow-rs gets a file's bytes.
+#[derive(Clone, Copy, Debug)]
+enum Input {
+    /// They are in memory already.
+    Memory,
+    /// It reads each page from the file.
+    File,
+    /// The whole file is loaded first, within the timing.
+    Loaded,
+}
