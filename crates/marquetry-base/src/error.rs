@@ -1,5 +1,7 @@
 use std::{fmt, io};
 
+use crate::escape;
+
 /// The result of any Marquetry call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -55,13 +57,8 @@ impl fmt::Display for Place {
             self.page.map(|index| format!("page {index}")),
             self.offset.map(|offset| format!("offset {offset}")),
         ];
-        write_as_text(f, &parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
+        f.write_str(&escape(&parts.into_iter().flatten().collect::<Vec<_>>().join(", ")))
     }
-}
-
-/// Names come from files, so they must not be able to drive a terminal.
-fn write_as_text(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
-    text.chars().try_for_each(|c| if c.is_control() { write!(f, "{}", c.escape_default()) } else { write!(f, "{c}") })
 }
 
 /// A failure: a [`Kind`] to match on, a [`Place`], and a message for people.
@@ -175,8 +172,7 @@ impl fmt::Display for Error {
         if *self.place() != Place::default() {
             write!(f, " in {}", self.place())?;
         }
-        f.write_str(": ")?;
-        write_as_text(f, self.message())
+        write!(f, ": {}", escape(self.message()))
     }
 }
 
@@ -202,6 +198,6 @@ mod tests {
     #[test]
     fn control_characters_are_escaped() {
         let error = Error::usage("a\nb").in_column("\u{1b}[2J");
-        assert_eq!(error.to_string(), r#"wrong usage in column "\u{1b}[2J": a\nb"#);
+        assert_eq!(error.to_string(), r#"wrong usage in column "\u001b[2J": a\u000ab"#);
     }
 }

@@ -4,8 +4,10 @@
 mod error;
 mod pool;
 mod source;
+mod text;
 
 pub use bytes::Bytes;
 pub use error::{Error, Kind, Place, Result};
 pub use pool::{Buffer, Pool};
 pub use source::Source;
+pub use text::escape;

@@ -48,7 +48,7 @@ fn a_nested_schema_has_levels_paths_and_text() {
       optional fixed_len_byte_array(4) element (DECIMAL(9,2));
     }
   }
-  required binary a\u{1b}.b (GEOMETRY(\n));
+  required binary a\u001b.b (GEOMETRY(\u000a));
 }";
     assert_eq!(schema.to_string(), text);
 }

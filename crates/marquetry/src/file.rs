@@ -1,13 +1,15 @@
 //! An open file.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use arrow_schema::SchemaRef;
-use marquetry_base::{Bytes, Error, Pool, Result, Source};
+use marquetry_base::{Bytes, Error, Result, Source};
 use marquetry_footer::Footer;
 
 use crate::input::Input;
+use crate::schema::find_columns;
 use crate::{ReadOptions, Reader};
 
 /// A Parquet file whose footer has been read. Clones share it, and any number of reads can run at once.
@@ -15,25 +17,23 @@ use crate::{ReadOptions, Reader};
 pub struct ParquetFile {
     pub(crate) input: Input,
     footer: Arc<Footer>,
-    name: Option<Arc<str>>,
 }
 
 impl ParquetFile {
     /// Opens the file at `path`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let name: Arc<str> = path.as_ref().to_string_lossy().into();
-        let input = Input::open(path.as_ref()).map_err(Error::from);
-        input.and_then(|input| Self::new(input, Some(name.clone()))).map_err(|error| error.in_file(name))
+        Self::new(Input::open(path)?)
     }
 
     /// Opens a file that is in memory.
     pub fn from_bytes(bytes: impl Into<Bytes>) -> Result<Self> {
-        Self::new(Input::Memory(bytes.into()), None)
+        Self::new(Input::from_bytes(bytes))
     }
 
-    fn new(input: Input, name: Option<Arc<str>>) -> Result<Self> {
-        let footer = Arc::new(Footer::open(&*input.source(&Pool::default()))?);
-        Ok(Self { input, footer, name })
+    /// Reads the footer of `input`.
+    pub fn new(input: Input) -> Result<Self> {
+        let footer = Footer::open(&*input.source()).map_err(|error| input.locate(error))?;
+        Ok(Self { input, footer: Arc::new(footer) })
     }
 
     /// The number of rows.
@@ -56,19 +56,25 @@ impl ParquetFile {
         &self.footer
     }
 
+    /// The numbers in the footer of the columns under each of these fields, named as for [`ReadOptions::columns`].
+    pub fn find_columns(&self, names: &[&str]) -> Result<Vec<Range<usize>>> {
+        let found = find_columns(self.footer.schema(), names).map_err(|error| self.locate(error))?;
+        Ok(found.into_iter().map(|found| found.columns).collect())
+    }
+
     /// The file's bytes, for tools that inspect it.
     pub fn source(&self) -> Arc<dyn Source> {
-        self.input.source(&Pool::default())
+        self.input.source()
     }
 
     /// Names this file in an error, if it has a name.
     pub fn locate(&self, error: Error) -> Error {
-        self.name.iter().fold(error, Error::in_file)
+        self.input.locate(error)
     }
 }
 
 impl std::fmt::Debug for ParquetFile {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("ParquetFile").field("name", &self.name).field("rows", &self.rows()).finish()
+        f.debug_struct("ParquetFile").field("input", &self.input).field("rows", &self.rows()).finish()
     }
 }

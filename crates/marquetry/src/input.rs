@@ -8,8 +8,15 @@ use std::sync::Arc;
 
 use marquetry_base::{Bytes, Error, Pool, Result, Source};
 
+/// Bytes that are meant to be a Parquet file, and the name that errors give them.
 #[derive(Clone)]
-pub(crate) enum Input {
+pub struct Input {
+    store: Store,
+    name: Option<Arc<str>>,
+}
+
+#[derive(Clone)]
+enum Store {
     Memory(Bytes),
     /// Read and not mapped: a mapped file that shrinks kills the process.
     Disk {
@@ -19,8 +26,47 @@ pub(crate) enum Input {
 }
 
 impl Input {
-    pub fn open(path: &Path) -> io::Result<Self> {
-        let mut file = fs::File::open(path)?;
+    /// The file at `path`. A pipe is read into memory.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let name = path.as_ref().to_string_lossy();
+        Self::from_file(fs::File::open(&path).map_err(|error| Error::from(error).in_file(&name))?, &name)
+    }
+
+    /// A file that is open already.
+    pub fn from_file(file: fs::File, name: &str) -> Result<Self> {
+        Ok(Self { store: Store::of(file).map_err(|error| Error::from(error).in_file(name))?, name: Some(name.into()) })
+    }
+
+    /// Bytes in memory.
+    pub fn from_bytes(bytes: impl Into<Bytes>) -> Self {
+        Self { store: Store::Memory(bytes.into()), name: None }
+    }
+
+    /// The bytes, for tools that inspect them.
+    pub fn source(&self) -> Arc<dyn Source> {
+        self.pooled_source(&Pool::default())
+    }
+
+    pub(crate) fn pooled_source(&self, pool: &Pool) -> Arc<dyn Source> {
+        match &self.store {
+            Store::Memory(bytes) => Arc::new(bytes.clone()),
+            Store::Disk { file, size } => Arc::new(Disk { file: file.clone(), size: *size, pool: pool.clone() }),
+        }
+    }
+
+    pub(crate) fn locate(&self, error: Error) -> Error {
+        self.name.iter().fold(error, Error::in_file)
+    }
+}
+
+impl std::fmt::Debug for Input {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Input").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
+impl Store {
+    fn of(mut file: fs::File) -> io::Result<Self> {
         let metadata = file.metadata()?;
         if metadata.is_file() {
             return Ok(Self::Disk { file: Arc::new(file), size: metadata.len() });
@@ -32,14 +78,6 @@ impl Input {
             file.read_to_end(&mut bytes)?;
         }
         Ok(Self::Memory(bytes.into()))
-    }
-
-    /// A source that reads into buffers from `pool`.
-    pub fn source(&self, pool: &Pool) -> Arc<dyn Source> {
-        match self {
-            Self::Memory(bytes) => Arc::new(bytes.clone()),
-            Self::Disk { file, size } => Arc::new(Disk { file: file.clone(), size: *size, pool: pool.clone() }),
-        }
     }
 }
 

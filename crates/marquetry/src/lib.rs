@@ -7,6 +7,7 @@ mod schema;
 mod write;
 
 pub use file::ParquetFile;
+pub use input::Input;
 pub use marquetry_base::{Bytes, Error, Kind, Place, Result};
 pub use marquetry_checksum::Policy as ChecksumPolicy;
 pub use marquetry_codec::Compression;
@@ -19,3 +20,7 @@ pub use write::{Encoding, PendingFile, WriteOptions, Writer};
 fn thread_count(asked: usize) -> usize {
     if asked == 0 { rayon::current_num_threads() } else { asked }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust.md")]
+struct Guide;

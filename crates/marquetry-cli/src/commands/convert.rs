@@ -60,8 +60,8 @@ impl Convert {
         let locate = |error| input.locate(error);
         match input.table()? {
             Table::Parquet(file) => {
-                let read = |strings| file.read(&self.read.options(strings)).map_err(locate);
-                let batches = read(Strings::Views)?.map(|batch| batch.map_err(locate));
+                let read = |strings| file.read(&self.read.options(strings));
+                let batches = read(Strings::Views)?;
                 self.write(read(Strings::AsWritten)?.schema(), batches, &self.options().like(&file), Some(file.rows()))
             }
             Table::Arrow(ipc) => {

@@ -1,12 +1,9 @@
 //! `marq footer`. It needs only sound Thrift, so it shows footers that the other commands refuse.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
-use std::ops::Range;
+use std::io;
 
 use clap::Args;
-use marquetry::{Bytes, Result};
-use marquetry_base::Source;
+use marquetry::{Input, Result};
 use marquetry_format::thrift::FileMetaData;
 use marquetry_format::thrift::raw::{self, Value};
 use serde::{Serialize, Serializer};
@@ -24,30 +21,11 @@ pub struct Footer {
 impl Footer {
     pub fn run(&self, console: &mut Console) -> Result<()> {
         self.report.each_file(console, |path, console| {
-            let mut file = File::open(path)?;
-            let (bytes, offset) = marquetry_footer::read_raw(&Disk { size: file.seek(SeekFrom::End(0))?, file })?;
+            let (bytes, offset) = marquetry_footer::read_raw(&*Input::open(path)?.source())?;
             let (tree, _) = raw::decode::<FileMetaData>(&bytes)
                 .map_err(|error| error.context("in the footer").at_offset(offset))?;
             self.report.print(path, &Raw { offset, length: bytes.len(), footer: Tree(&tree) }, console)
         })
-    }
-}
-
-struct Disk {
-    file: File,
-    size: u64,
-}
-
-impl Source for Disk {
-    fn size(&self) -> u64 {
-        self.size
-    }
-
-    fn read(&self, range: Range<u64>) -> Result<Bytes> {
-        let mut bytes = vec![0; (range.end - range.start) as usize];
-        (&self.file).seek(SeekFrom::Start(range.start))?;
-        (&self.file).read_exact(&mut bytes)?;
-        Ok(bytes.into())
     }
 }
 

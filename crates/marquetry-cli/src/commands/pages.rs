@@ -5,7 +5,6 @@ use std::io;
 use clap::Args;
 use marquetry::{ChecksumPolicy, Error, ParquetFile, Result};
 use marquetry_column::page::{self, Content, Layout};
-use marquetry_format::schema::Schema;
 use marquetry_format::thrift::PageType;
 use serde::Serialize;
 
@@ -17,7 +16,7 @@ use crate::output::grid::{Grid, optional};
 pub struct Pages {
     #[command(flatten)]
     report: Report,
-    /// List only these columns, named as in the listing or by a group that they are in
+    /// List only these columns
     #[arg(long, value_delimiter = ',', value_name = "A,B")]
     columns: Vec<String>,
 }
@@ -26,7 +25,7 @@ impl Pages {
     pub fn run(&self, console: &mut Console) -> Result<()> {
         self.report.each_file(console, |path, console| {
             let file = ParquetFile::open(path)?;
-            let columns = self.select(file.footer().schema())?;
+            let columns = self.select(&file)?;
             let mut listing = Listing::default();
             for row_group in 0..file.footer().row_groups().len() {
                 for (column, name) in &columns {
@@ -42,17 +41,11 @@ impl Pages {
     }
 
     /// The numbers and paths of the columns to list.
-    fn select(&self, schema: &Schema) -> Result<Vec<(usize, String)>> {
-        let mut columns: Vec<_> =
-            (0..schema.columns().len()).map(|index| (index, schema.path(index).join("."))).collect();
-        let covers = |name: &str, path: &str| {
-            path.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-        };
-        if let Some(name) = self.columns.iter().find(|name| !columns.iter().any(|(_, path)| covers(name, path))) {
-            return Err(Error::usage(format!("there is no column \"{name}\"")));
-        }
-        columns.retain(|(_, path)| self.columns.is_empty() || self.columns.iter().any(|name| covers(name, path)));
-        Ok(columns)
+    fn select(&self, file: &ParquetFile) -> Result<Vec<(usize, String)>> {
+        let (schema, names) = (file.footer().schema(), self.columns.iter().map(String::as_str).collect::<Vec<_>>());
+        let found = file.find_columns(&names)?;
+        let wanted = |index: &usize| found.is_empty() || found.iter().any(|columns| columns.contains(index));
+        Ok((0..schema.columns().len()).filter(wanted).map(|index| (index, schema.path(index).join("."))).collect())
     }
 }
 

@@ -4,9 +4,8 @@ use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 
-use marquetry::{Error, ParquetFile, Result};
+use marquetry::{Error, Input, ParquetFile, Result};
 use same_file::Handle;
-use tempfile::NamedTempFile;
 
 use super::ipc::Ipc;
 
@@ -45,14 +44,9 @@ impl Opened {
         self.detect().map_err(|error| self.locate(error))
     }
 
-    /// Names the input in an error from reading it, in place of any temporary copy.
+    /// Names the input in an error from reading it.
     pub fn locate(&self, error: Error) -> Error {
-        let place = error.place();
-        let mut named = Error::new(error.kind(), error.message()).in_file(&self.name);
-        named = place.row_group.into_iter().fold(named, Error::in_row_group);
-        named = place.column.iter().fold(named, Error::in_column);
-        named = place.page.into_iter().fold(named, Error::in_page);
-        place.offset.into_iter().fold(named, Error::at_offset)
+        error.in_file(&self.name)
     }
 
     fn detect(&self) -> Result<Table> {
@@ -60,19 +54,18 @@ impl Opened {
         file.by_ref().take(8).read_to_end(&mut magic)?;
         let mut whole = Cursor::new(magic.clone()).chain(file);
         // A footer comes last, so a pipe goes to a temporary file, which lasts for as long as it is open.
-        let mut spool = None;
-        let mut seekable = || -> io::Result<PathBuf> {
+        let mut seekable = || -> io::Result<File> {
             if let Some(path) = &self.regular {
-                return Ok(path.clone());
+                return File::open(path);
             }
-            let copy = spool.insert(NamedTempFile::new()?);
-            io::copy(&mut whole, copy.as_file_mut())?;
-            Ok(copy.path().into())
+            let mut copy = tempfile::tempfile()?;
+            io::copy(&mut whole, &mut copy)?;
+            Ok(copy)
         };
         match &magic[..] {
             [] => Err(Error::damaged("the input is empty")),
-            [b'P', b'A', b'R', ..] => Ok(Table::Parquet(ParquetFile::open(seekable()?)?)),
-            b"ARROW1\0\0" => Ipc::file(File::open(seekable()?)?).map(Table::Arrow),
+            [b'P', b'A', b'R', ..] => Ok(Table::Parquet(ParquetFile::new(Input::from_file(seekable()?, &self.name)?)?)),
+            b"ARROW1\0\0" => Ipc::file(seekable()?).map(Table::Arrow),
             [0xFF, 0xFF, 0xFF, 0xFF, ..] => Ipc::stream(whole).map(Table::Arrow),
             _ => Err(Error::damaged("the input is neither Parquet nor Arrow IPC").at_offset(0)),
         }

@@ -2,20 +2,13 @@
 
 use std::fmt::{self, Display, Formatter, Write};
 
+use marquetry_base::escape;
+
 use super::{Annotation, Content, Node, Physical, Repetition, Schema, Unit};
-
-/// Text from a file, with control characters escaped so that it cannot drive a terminal.
-struct Escaped<'t>(&'t str);
-
-impl Display for Escaped<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.0.chars().try_for_each(|c| if c.is_control() { c.escape_default().fmt(f) } else { f.write_char(c) })
-    }
-}
 
 impl Display for Schema {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "message {}", Escaped(&self.name))?;
+        write!(f, "message {}", escape(&self.name))?;
         write_group(f, &self.fields, 0)
     }
 }
@@ -25,8 +18,8 @@ fn write_group(f: &mut Formatter<'_>, nodes: &[Node], indent: usize) -> fmt::Res
     for node in nodes {
         write!(f, "{:indent$}  {} ", "", node.repetition)?;
         match node.content {
-            Content::Leaf(physical) => write!(f, "{physical} {}", Escaped(&node.name))?,
-            Content::Group(_) => write!(f, "group {}", Escaped(&node.name))?,
+            Content::Leaf(physical) => write!(f, "{physical} {}", escape(&node.name))?,
+            Content::Group(_) => write!(f, "group {}", escape(&node.name))?,
         }
         node.annotation.iter().try_for_each(|annotation| write!(f, " ({annotation})"))?;
         node.id.iter().try_for_each(|id| write!(f, " = {id}"))?;
@@ -100,7 +93,7 @@ impl Display for Annotation {
             Self::Unknown(what) => ("UNKNOWN", [Some(what), None]),
         };
         let parameters: Vec<_> = parameters.into_iter().flatten().map(ToString::to_string).collect();
-        if parameters.is_empty() { f.write_str(name) } else { write!(f, "{name}({})", Escaped(&parameters.join(","))) }
+        if parameters.is_empty() { f.write_str(name) } else { write!(f, "{name}({})", escape(&parameters.join(","))) }
     }
 }
 

@@ -44,7 +44,7 @@ impl Reader {
     pub(crate) fn new(file: ParquetFile, options: &ReadOptions) -> Result<Self> {
         let pool = Pool::new(options.memory_limit);
         let binding = bind(file.footer(), options, &pool)?;
-        let job = Arc::new(Job { source: file.input.source(&pool), file, binding });
+        let job = Arc::new(Job { source: file.input.pooled_source(&pool), file, binding });
         Ok(Self { scan: Some(Scan::new(job.clone(), Segments::new(&job, options)?)), job })
     }
 

@@ -69,7 +69,12 @@ impl Builder {
                 let parts = if let DataType::Struct(parts) = entry.data_type() { &parts[..] } else { &[] };
                 let [key, value] = parts else { return Err(Error::usage("a map's entry is not a key and a value")) };
                 self.path.push(Step { position: 0, optional: false });
-                let key = self.node(&Field::new(key.name(), value_type(key.data_type()).clone(), false).with_metadata(key.metadata().clone()), "key", 0)?;
+                let key = self.node(
+                    &Field::new(key.name(), value_type(key.data_type()).clone(), false)
+                        .with_metadata(key.metadata().clone()),
+                    "key",
+                    0,
+                )?;
                 let value = self.node(value, "value", 1)?;
                 self.path.pop();
                 (Some(Annotation::Map), repeated("key_value", vec![key, value]))

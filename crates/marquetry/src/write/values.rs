@@ -57,7 +57,10 @@ impl Extractor {
         keep: &Option<Bitmap>,
         then: impl FnOnce(Values<'_>) -> Result<R>,
     ) -> Result<R> {
-        then(Values::Bytes(ByteArrays::new(bytemuck::cast_slice(kept(views, 16, keep, &mut self.pool.empty())?), buffers)))
+        then(Values::Bytes(ByteArrays::new(
+            bytemuck::cast_slice(kept(views, 16, keep, &mut self.pool.empty())?),
+            buffers,
+        )))
     }
 
     fn views<'a, T: ByteArrayType>(&self, array: &'a GenericByteArray<T>, slots: &Slots) -> Result<(Buffer, &'a [u8])> {
