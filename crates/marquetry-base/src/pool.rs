@@ -8,7 +8,7 @@ use bytes::Bytes;
 use crate::{Error, Result};
 
 const ALIGNMENT: usize = 64;
-/// Smaller buffers are not worth keeping: the allocator makes them faster than a lock finds them.
+/// Smaller buffers are neither kept nor counted: the allocator makes them faster than a lock finds them.
 const SMALLEST_KEPT: usize = 4096;
 /// The most that idle buffers may hold, whatever the budget.
 const IDLE_LIMIT: usize = 256 << 20;
@@ -23,6 +23,9 @@ pub struct Pool(Arc<Mutex<Shelves>>);
 struct Shelves {
     budget: usize,
     in_use: usize,
+    /// The size of all allocations on loan, frozen ones included, and the most that it has been.
+    lent: usize,
+    most_lent: usize,
     idle_bytes: usize,
     /// Idle allocations, sorted by size. Among equals the last one came back last, so it is the warmest.
     idle: Vec<Memory>,
@@ -46,7 +49,14 @@ fn lock(shelves: &Mutex<Shelves>) -> MutexGuard<'_, Shelves> {
 impl Pool {
     /// A pool that refuses to hold more than `budget` bytes.
     pub fn new(budget: usize) -> Self {
-        Self(Arc::new(Mutex::new(Shelves { budget, in_use: 0, idle_bytes: 0, idle: Vec::new() })))
+        Self(Arc::new(Mutex::new(Shelves {
+            budget,
+            in_use: 0,
+            lent: 0,
+            most_lent: 0,
+            idle_bytes: 0,
+            idle: Vec::new(),
+        })))
     }
 
     /// A buffer of `len` bytes, aligned to 64. Its content is whatever its last user left.
@@ -93,19 +103,26 @@ impl Shelves {
         }
         self.in_use += len;
         let fit = self.idle.get(self.idle.partition_point(|memory| memory.len() < size)).map(Memory::len);
-        if let Some(fit) = fit.filter(|fit| fit / 2 < size) {
+        let fit = fit.filter(|fit| fit - size <= size / 8);
+        self.lent += fit.unwrap_or(size);
+        self.most_lent = self.most_lent.max(self.lent);
+        if let Some(fit) = fit {
             self.idle_bytes -= fit;
             return Ok(Some(self.idle.remove(self.idle.partition_point(|memory| memory.len() <= fit) - 1)));
         }
-        while self.idle_bytes > self.budget - self.in_use {
-            self.idle_bytes -= self.idle.pop().map_or(0, |memory| memory.len());
+        // Idle buffers of other sizes make way, so that pooling does not raise the peak.
+        while self.idle_bytes > (self.most_lent - self.lent).min(self.budget - self.in_use) {
+            let excess = self.idle_bytes - (self.most_lent - self.lent).min(self.idle_bytes);
+            let evicted = self.idle.partition_point(|memory| memory.len() < excess).min(self.idle.len() - 1);
+            self.idle_bytes -= self.idle.remove(evicted).len();
         }
         Ok(None)
     }
 
     fn shelve(&mut self, memory: &mut Memory) {
         let size = memory.len();
-        if size >= SMALLEST_KEPT && self.idle_bytes + size <= IDLE_LIMIT.min(self.budget - self.in_use) {
+        self.lent -= size;
+        if self.idle_bytes + size <= IDLE_LIMIT.min(self.budget - self.in_use) {
             self.idle_bytes += size;
             self.idle.insert(self.idle.partition_point(|other| other.len() <= size), std::mem::take(memory));
         }
@@ -127,7 +144,7 @@ impl Buffer {
     #[inline]
     pub fn resize(&mut self, len: usize) -> Result<()> {
         if len > self.memory.len() - self.start {
-            self.grow(len.max(self.len + self.len / 2))?;
+            self.reallocate(len.max(self.len + self.len / 2))?;
         }
         self.len = len;
         Ok(())
@@ -165,37 +182,60 @@ impl Buffer {
         bytemuck::cast_slice_mut(self)
     }
 
+    /// Drops the first `count` bytes. The rest need no longer be aligned.
+    pub fn advance(&mut self, count: usize) {
+        (self.start, self.len) = (self.start + count, self.len - count);
+    }
+
+    /// Moves to a smaller allocation if much of this one is unused, for a buffer that will be kept long.
+    pub fn shrink(&mut self) -> Result<()> {
+        if self.memory.len() > self.len + self.len / 6 + 2 * ALIGNMENT {
+            self.reallocate(self.len.max(1))
+        } else {
+            Ok(())
+        }
+    }
+
     /// Makes the bytes shareable, and takes them out of the budget.
     pub fn freeze(mut self) -> Bytes {
-        if let Some(pool) = self.pool.upgrade() {
+        if self.charged > 0
+            && let Some(pool) = self.pool.upgrade()
+        {
             lock(&pool).in_use -= std::mem::take(&mut self.charged);
         }
         Bytes::from_owner(self)
     }
 
-    fn grow(&mut self, capacity: usize) -> Result<()> {
-        // Sizes are rounded to a sixteenth of their magnitude, so that similar requests share allocations.
-        let step = (1 << capacity.ilog2()) / 16 + 1;
-        let size = capacity.div_ceil(step).saturating_mul(step).saturating_add(ALIGNMENT);
-        let idle = self.pool.upgrade().map(|pool| lock(&pool).lend(capacity, size)).transpose()?.flatten();
-        let memory = idle.unwrap_or_else(|| Memory(vec![0; size.div_ceil(16)]));
+    fn reallocate(&mut self, capacity: usize) -> Result<()> {
+        // Sizes are rounded up a little, so that similar requests share allocations.
+        let step = ((1 << capacity.ilog2()) / 32).max(16);
+        let size = capacity.div_ceil(step).saturating_mul(step).saturating_add(ALIGNMENT - 16);
+        let pool = if size < SMALLEST_KEPT { None } else { self.pool.upgrade() };
+        let idle = pool.as_ref().map(|pool| lock(pool).lend(capacity, size)).transpose()?.flatten();
+        let charged = if pool.is_some() { capacity } else { 0 };
+        let mut memory = idle.unwrap_or_else(|| Memory(vec![0; size / 16]));
         let start = memory.0.as_ptr().addr().wrapping_neg() % ALIGNMENT;
-        let mut grown = Self { memory, start, len: self.len, charged: capacity, pool: self.pool.clone() };
-        grown.copy_from_slice(self);
-        *self = grown;
+        let len = self.len;
+        bytemuck::cast_slice_mut(&mut memory.0)[start..start + len].copy_from_slice(self);
+        self.give_back();
+        (self.memory, self.start, self.charged) = (memory, start, charged);
         Ok(())
     }
-}
 
-impl Drop for Buffer {
-    fn drop(&mut self) {
-        if self.memory.len() > 0
+    fn give_back(&mut self) {
+        if self.memory.len() >= SMALLEST_KEPT
             && let Some(pool) = self.pool.upgrade()
         {
             let mut shelves = lock(&pool);
             shelves.in_use -= self.charged;
             shelves.shelve(&mut self.memory);
         }
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        self.give_back();
     }
 }
 

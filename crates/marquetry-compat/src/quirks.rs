@@ -20,6 +20,8 @@ pub struct Quirks {
     pub reversed_bit_packed_levels: bool,
     /// The first DELTA_BYTE_ARRAY value of a page may take its prefix from the last value of the page before.
     pub delta_prefix_crosses_pages: bool,
+    /// A null fixed-size array has an entry for each of the items that it would have had, and not just one.
+    pub padded_null_arrays: bool,
 }
 
 impl Quirks {
@@ -39,6 +41,7 @@ impl Quirks {
                 .contains(&writer.application),
             // Some parquet-mr builds of that time did not name themselves.
             delta_prefix_crosses_pages: writer.predates("parquet-mr", [1, 8, 0]) || writer.application.is_empty(),
+            padded_null_arrays: writer.application.eq_ignore_ascii_case("duckdb"),
         }
     }
 }
@@ -56,6 +59,7 @@ mod tests {
             (Some("parquet-mr"), Quirks { short_chunk_sizes: true, ..delta }),
             (Some("parquet-mr version 1.2.8"), Quirks { short_chunk_sizes: true, ..delta }),
             (Some("parquet-mr version 1.2.9"), delta),
+            (Some("DuckDB version v2.0.1 (build 8d78114e90)"), Quirks { padded_null_arrays: true, ..none }),
             (Some("parquet-mr version 1.8.0-SNAPSHOT"), delta),
             (Some("parquet-mr version 1.8.0 (build 0fda28)"), none),
             (Some("parquet-mr version 1.10.0"), none),

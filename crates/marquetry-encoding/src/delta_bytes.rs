@@ -1,12 +1,12 @@
 //! DELTA_BYTE_ARRAY: for each value, how much of the one before it starts with, and the rest.
 
 use marquetry_base::{Buffer, Bytes, Error, Pool, Result};
-use marquetry_kernels::{load_padded, vectorized};
+use marquetry_kernels::{Simd, Window, vectorized};
 
 use crate::{BytesDecoder, FixedDecoder, View, delta, delta_length, view};
 
-/// Short prefixes and suffixes are copied as this many bytes, and what follows overwrites the excess.
-const WINDOW: usize = 32;
+/// Values up to this long are built in a register and stored whole. The next value overwrites the excess.
+const WINDOW: usize = 64;
 
 /// Decodes byte arrays. As a [`FixedDecoder`] it checks that they have one width.
 pub struct Decoder {
@@ -61,7 +61,7 @@ impl Decoder {
         let (start, end) = (self.previous.len(), self.previous.len() + total as usize);
         let mut values = self.pool.take(end + WINDOW)?;
         values[..start].copy_from_slice(&self.previous);
-        vectorized!(_ => join(&mut values, start, &mut self.lengths, suffix_lengths, &suffixes));
+        vectorized!(simd => join(simd, &mut values, start, &mut self.lengths, suffix_lengths, &suffixes));
         let values = values.freeze();
         self.previous = values.slice(end - previous_len as usize..end);
         Ok(values.slice(start..end))
@@ -70,15 +70,24 @@ impl Decoder {
 
 /// Writes values from `at`, after the one that starts `values`, and turns their prefix lengths into whole lengths.
 #[inline(always)]
-fn join(values: &mut [u8], mut at: usize, lengths: &mut [u32], suffix_lengths: &[u32], suffixes: &[u8]) {
+fn join<S: Simd>(
+    simd: S,
+    values: &mut [u8],
+    mut at: usize,
+    lengths: &mut [u32],
+    suffix_lengths: &[u32],
+    suffixes: &[u8],
+) {
     let (mut previous, mut suffix_at) = (0, 0);
+    let mut value = Window::load(simd, values, 0);
     for (length, &suffix) in lengths.iter_mut().zip(suffix_lengths) {
         let (prefix, suffix) = (*length as usize, suffix as usize);
-        if prefix.max(suffix) <= WINDOW {
-            values.copy_within(previous..previous + WINDOW, at);
-            values[at + prefix..][..WINDOW].copy_from_slice(&load_padded::<WINDOW>(suffixes, suffix_at));
+        if prefix + suffix <= WINDOW && prefix <= suffix_at {
+            value = value.splice(prefix as u8, Window::load(simd, suffixes, suffix_at - prefix));
+            value.store(&mut values[at..]);
         } else {
             join_long(values, previous..previous + prefix, &suffixes[suffix_at..suffix_at + suffix], at);
+            value = Window::load(simd, values, at);
         }
         *length += suffix as u32;
         (previous, at, suffix_at) = (at, at + prefix + suffix, suffix_at + suffix);

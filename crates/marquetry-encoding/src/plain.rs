@@ -91,7 +91,7 @@ impl BytesDecoder for ByteArrayDecoder {
 fn read_views(data: &[u8], out: &mut [View], buffer: u32, text: bool) -> Result<usize> {
     let (mut at, mut stretch) = (0, 0);
     for view in out {
-        let window: [u64; 2] = bytemuck::cast(load_padded::<16>(data, at));
+        let window: [u64; 2] = load_padded(data, at);
         let len = window[0] as u32;
         if len & 0x8080_8080 != 0 {
             if len as usize > data.len() {

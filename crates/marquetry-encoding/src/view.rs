@@ -4,7 +4,7 @@ use std::hint::select_unpredictable;
 
 use bytemuck::{Pod, Zeroable};
 use marquetry_base::{Error, Result};
-use marquetry_kernels::{load_padded, min_max, vectorized};
+use marquetry_kernels::{load_padded, min_max, sum_and_max_of_lengths, vectorized};
 
 /// A byte array in Arrow's view layout: a 32-bit length, and then either up to 12 bytes padded with zeros, or the
 /// first 4 bytes, a buffer number and an offset.
@@ -12,21 +12,24 @@ use marquetry_kernels::{load_padded, min_max, vectorized};
 #[repr(transparent)]
 pub struct View(pub(crate) [u64; 2]);
 
-/// `KEEP[32 - n..]` starts with `n` bytes of ones, and zeros follow.
-static KEEP: [u8; 64] = {
-    let mut bytes = [0; 64];
+/// For each length up to 28, a mask for a 32-bit length and that many bytes after it.
+static KEEP: [[u64; 4]; 29] = {
+    let mut masks = [[0; 4]; 29];
     let mut at = 0;
-    while at < 32 {
-        bytes[at] = u8::MAX;
+    while at < 29 * 32 {
+        let (len, byte) = (at / 32, at % 32);
+        if byte < 4 + len {
+            masks[len][byte / 8] |= 0xFF << (byte % 8 * 8);
+        }
         at += 1;
     }
-    bytes
+    masks
 };
 
-/// A mask for the first `len` of 32 bytes.
+/// A mask for 32 bytes that hold a length and the start of a value of that length.
 #[inline(always)]
-pub(crate) fn first_bytes(len: usize) -> [u64; 4] {
-    bytemuck::pod_read_unaligned(&KEEP[32 - len.min(32)..][..32])
+pub(crate) fn keep(len: usize) -> &'static [u64; 4] {
+    &KEEP[len.min(28)]
 }
 
 impl View {
@@ -36,16 +39,15 @@ impl View {
     /// A view of `len` bytes from `start` in `data`, which is buffer number `buffer` and shorter than 2 GiB.
     #[inline(always)]
     pub fn new(data: &[u8], start: usize, len: usize, buffer: u32) -> Self {
-        let bytes: [u8; 12] = load_padded(data, start);
-        let prefix = u64::from(u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]));
-        Self::from_window([len as u64 | prefix << 32, bytemuck::pod_read_unaligned(&bytes[4..])], start, buffer)
+        let [a, b, c]: [u32; 3] = load_padded(data, start);
+        Self::from_window([len as u64 | u64::from(a) << 32, u64::from(b) | u64::from(c) << 32], start, buffer)
     }
 
     /// Makes a view from a length and the 12 bytes that follow it, which is how PLAIN lays a value out.
     #[inline(always)]
     pub(crate) fn from_window([low, high]: [u64; 2], start: usize, buffer: u32) -> Self {
         let len = low as u32 as usize;
-        let keep = first_bytes(len + 4);
+        let keep = keep(len);
         let place = u64::from(buffer) | (start as u64) << 32;
         Self([low & keep[0], select_unpredictable(len <= Self::INLINE, high & keep[1], place)])
     }
@@ -69,12 +71,15 @@ impl View {
 pub struct ByteArrays<'a> {
     views: &'a [View],
     buffers: &'a [&'a [u8]],
+    total_len: usize,
+    max_len: usize,
 }
 
 impl<'a> ByteArrays<'a> {
     /// Pairs views with their buffers. Using a view that points outside them panics.
     pub fn new(views: &'a [View], buffers: &'a [&'a [u8]]) -> Self {
-        Self { views, buffers: if buffers.is_empty() { &[&[]] } else { buffers } }
+        let (total_len, max_len) = sum_and_max_of_lengths(bytemuck::cast_slice(views));
+        Self { views, buffers: if buffers.is_empty() { &[&[]] } else { buffers }, total_len, max_len }
     }
 
     /// The views.
@@ -107,27 +112,29 @@ impl<'a> ByteArrays<'a> {
 
     /// The length of all values together.
     pub fn total_len(&self) -> usize {
-        vectorized!(_ => self.views.iter().map(|view| view.len()).sum())
+        self.total_len
     }
 
     /// The length of the longest value.
     pub fn max_len(&self) -> usize {
-        min_max(self.views, |view| (0, view.len() as u32)).map_or(0, |(_, max)| max as usize)
+        self.max_len
     }
 
-    /// The least and the greatest value, comparing unsigned bytes.
-    pub fn extremes(&self) -> Option<[&'a [u8]; 2]> {
+    /// The least and the greatest value, comparing unsigned bytes. With `signed`, the values are big-endian two's
+    /// complement numbers of one length.
+    pub fn extremes(&self, signed: bool) -> Option<[&'a [u8]; 2]> {
         // Views hold the first bytes, so only values that tie on those need to be fetched.
-        let (low, high) = min_max(self.views, |view| (view.prefix(), view.prefix()))?;
-        let (mut min, mut max) = (self.get(0), self.get(0));
-        for (index, view) in self.views.iter().enumerate() {
-            if view.prefix() == low {
-                min = min.min(self.get(index));
+        let prefix = |view: View| view.prefix() ^ u32::from(signed) << 31;
+        let (low, high) = min_max(self.views, |view| (prefix(view), prefix(view)))?;
+        let first = |wanted| self.views.iter().position(|view| prefix(*view) == wanted).map(|index| self.get(index));
+        let (mut min, mut max) = (first(low)?, first(high)?);
+        vectorized!(_ => for (index, view) in self.views.iter().enumerate() {
+            if prefix(*view) == high && is_less(max, self.get(index)) {
+                max = self.get(index);
+            } else if prefix(*view) == low && is_less(self.get(index), min) {
+                min = self.get(index);
             }
-            if view.prefix() == high {
-                max = max.max(self.get(index));
-            }
-        }
+        });
         Some([min, max])
     }
 
@@ -138,9 +145,8 @@ impl<'a> ByteArrays<'a> {
 
     /// Writes the values back to back, each after `GAP` bytes of its length.
     pub(crate) fn copy<const GAP: usize>(&self, out: &mut [u8]) {
-        let max_len = self.max_len();
-        vectorized!(_ => match max_len {
-            ..=View::INLINE => self.copy_inline::<GAP>(out),
+        vectorized!(_ => match self.max_len {
+            len if len <= View::INLINE => self.copy_inline::<GAP>(out),
             ..=32 => self.copy_from::<GAP, 32>(0, out),
             _ => self.copy_from::<GAP, 64>(0, out),
         });
@@ -175,6 +181,26 @@ impl<'a> ByteArrays<'a> {
     }
 }
 
+/// `a < b`, without the call that short values do not repay.
+#[inline(always)]
+fn is_less(a: &[u8], b: &[u8]) -> bool {
+    let (len, mut at) = (a.len().min(b.len()), 0);
+    if !(8..=64).contains(&len) {
+        return a < b;
+    }
+    let word =
+        |bytes: &[u8], at: usize| u64::from_be_bytes(*bytes[at..].first_chunk().expect("the word is within both"));
+    while at < len {
+        // The last word overlaps bytes that have been found equal.
+        let (a, b) = (word(a, at.min(len - 8)), word(b, at.min(len - 8)));
+        if a != b {
+            return a < b;
+        }
+        at += 8;
+    }
+    a.len() < b.len()
+}
+
 /// Kept apart so that the compiler does not merge it with the fixed copy into one call of `memcpy`.
 #[inline(never)]
 fn copy_exact(value: &[u8], slot: &mut [u8]) {
@@ -192,12 +218,16 @@ fn not_text() -> Error {
 
 /// Makes views of values that lie back to back and fill `data`.
 pub(crate) fn split(data: &[u8], lengths: &[u32], buffer: u32, text: bool, out: &mut [View]) -> Result<()> {
-    let (mut start, mut inside_character) = (0, false);
-    for (view, &len) in out.iter_mut().zip(lengths) {
-        *view = View::new(data, start, len as usize, buffer);
-        inside_character |= view.prefix() >> 30 == 0b10;
-        start += len as usize;
-    }
+    let inside_character = vectorized!(_ => {
+        let (mut start, mut continuations) = (0, 0);
+        for (view, &len) in out.iter_mut().zip(lengths) {
+            *view = View::new(data, start, len as usize, buffer);
+            continuations |= view.0[0] & !(view.0[0] << 1);
+            start += len as usize;
+        }
+        // The top two bits of a first byte are 10.
+        continuations >> 39 & 1 == 1
+    });
     // Parts of valid text are valid if none starts with a continuation byte.
     match text {
         true if inside_character => Err(not_text()),

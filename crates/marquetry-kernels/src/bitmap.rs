@@ -76,10 +76,15 @@ impl Bitmap {
 
     /// The positions of the set bits.
     pub fn ones(&self) -> impl Iterator<Item = usize> {
-        self.words.iter().enumerate().flat_map(|(index, &word)| {
-            let nonzero = |word: u64| (word != 0).then_some(word);
-            let words = std::iter::successors(nonzero(word), move |word| nonzero(word & (word - 1)));
-            words.map(move |word| index * 64 + word.trailing_zeros() as usize)
+        let (mut index, mut word) = (0, self.words.first().copied().unwrap_or(0));
+        std::iter::from_fn(move || {
+            while word == 0 {
+                index += 1;
+                word = *self.words.get(index)?;
+            }
+            let position = index * 64 + word.trailing_zeros() as usize;
+            word &= word - 1;
+            Some(position)
         })
     }
 
@@ -105,27 +110,17 @@ impl Bitmap {
         }
     }
 
-    /// Appends `count` bits in pieces, with no branch that depends on them. `next` is told how many bits are still
-    /// wanted, and gives a word and how many of its low bits to take, at most 64.
+    /// Appends up to `count` bits in pieces, with no branch that depends on them. `next` is told how many bits are still
+    /// wanted, and gives a word and how many of its low bits to take, at most 64, or `None` to stop.
     #[inline(always)]
-    pub fn extend_with<E>(
-        &mut self,
-        count: usize,
-        mut next: impl FnMut(usize) -> Result<(u64, usize), E>,
-    ) -> Result<(), E> {
+    pub fn extend_with(&mut self, count: usize, mut next: impl FnMut(usize) -> Option<(u64, usize)>) {
         let (mut len, end) = (self.len, self.len + count);
         self.words.resize(end / 64 + 2, 0);
         let words = &mut self.words[..];
         let mut open = words[len / 64];
-        let mut outcome = Ok(());
-        while len < end {
-            let (word, count) = match next(end - len) {
-                Ok(piece) => piece,
-                Err(error) => {
-                    outcome = Err(error);
-                    break;
-                }
-            };
+        while len < end
+            && let Some((word, count)) = next(end - len)
+        {
             let (word, used) = (word & low_bits(count), len % 64);
             open |= word << used;
             words[len / 64] = open;
@@ -135,7 +130,6 @@ impl Bitmap {
         words[len / 64] = open;
         self.len = len;
         self.words.truncate(len.div_ceil(64));
-        outcome
     }
 
     /// Appends the low `count` bits of `word`, at most 64.
@@ -167,7 +161,15 @@ impl Bitmap {
         let head = bits.len().min(self.len.wrapping_neg() % 64);
         self.push_word(word_at(bytes, bits.start), head);
         let rest = bits.len() - head;
-        self.words.extend((0..rest.div_ceil(64)).map(|index| word_at(bytes, bits.start + head + index * 64)));
+        let (start, first) = (bits.start + head, self.words.len());
+        self.words.resize(first + rest.div_ceil(64), 0);
+        let (words, bytes, shift) = (&mut self.words[first..], bytes.get(start / 8..).unwrap_or_default(), start % 8);
+        let (low, high) = (bytes.as_chunks().0, bytes.get(1..).unwrap_or_default().as_chunks().0);
+        let whole = words.len().min(high.len());
+        vectorized!(_ => for ((word, low), high) in words.iter_mut().zip(low).zip(high) {
+            *word = u64::from_le_bytes(*low) >> shift | u64::from_le_bytes(*high) << (8 - shift);
+        });
+        (whole..words.len()).for_each(|index| words[index] = word_at(bytes, index * 64 + shift));
         self.len += rest;
         self.truncate(self.len);
     }
@@ -209,7 +211,8 @@ impl FromIterator<bool> for Bitmap {
 
 #[inline(always)]
 fn word_at(bytes: &[u8], bit: usize) -> u64 {
-    (u128::from_le_bytes(load_padded(bytes, bit / 8)) >> (bit % 8)) as u64
+    let [low, high]: [u64; 2] = load_padded(bytes, bit / 8);
+    low >> (bit % 8) | high << 1 << (63 - bit % 8)
 }
 
 /// The bits of `word` that `mask` selects, moved together.

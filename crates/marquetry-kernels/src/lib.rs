@@ -12,15 +12,17 @@ mod pack;
 mod reduce;
 mod spread;
 mod unpack;
+mod widen;
 
 pub use bitmap::Bitmap;
 pub use fearless_simd::Simd;
 pub use gather::{gather, repeat};
-pub use lane::{Lane, load_padded};
+pub use lane::{Lane, Window, load_padded};
 #[doc(hidden)]
 pub use level::Token;
 pub use level::{Level, at_each_level};
 pub use pack::{Packer, pack};
-pub use reduce::{min_max, prefix_sum};
+pub use reduce::{min_max, prefix_sum, sum_and_max_of_lengths};
 pub use spread::{compress, expand};
 pub use unpack::{Unpacker, unpack};
+pub use widen::widen_big_endian;

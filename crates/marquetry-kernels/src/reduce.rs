@@ -20,6 +20,24 @@ pub fn min_max<T: Copy, K: Ord + Copy>(values: &[T], keys: impl Fn(T) -> (K, K))
     }))
 }
 
+/// The sum and the greatest of the lengths of some views, which are the low halves of their first words.
+pub fn sum_and_max_of_lengths(views: &[[u64; 2]]) -> (usize, usize) {
+    vectorized!(simd => lengths_at(simd, views))
+}
+
+#[inline(always)]
+fn lengths_at<S: Simd>(simd: S, views: &[[u64; 2]]) -> (usize, usize) {
+    let whole = if is_vector(simd) { views.len() / 4 * 4 } else { 0 };
+    let lengths = S::u64s::from_fn(simd, |word| if word % 2 == 0 { u32::MAX.into() } else { 0 });
+    let (mut sums, mut maxima) = (S::u64s::splat(simd, 0), S::u32s::splat(simd, 0));
+    for words in views[..whole].as_flattened().chunks_exact(S::u64s::LEN) {
+        let lengths = S::u64s::from_slice(simd, words) & lengths;
+        (sums, maxima) = (sums + lengths, maxima.max(lengths.bitcast::<S::u32s>()));
+    }
+    let rest = views[whole..].iter().map(|view| view[0] as u32 as usize);
+    rest.fold((sums.reduce_sum() as usize, maxima.reduce_max() as usize), |(sum, max), len| (sum + len, max.max(len)))
+}
+
 /// Replaces each value by `start` plus all values up to it, wrapping, and returns the last sum.
 pub fn prefix_sum<T: Lane>(values: &mut [T], start: T) -> T {
     vectorized!(simd => prefix_sum_at(simd, values, start))

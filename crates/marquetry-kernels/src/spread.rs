@@ -26,6 +26,13 @@ macro_rules! by_width {
 /// `values` has `width` bytes for each slot.
 pub fn expand(values: &mut [u8], width: usize, slots: &Bitmap) {
     assert_eq!(values.len(), slots.len() * width);
+    if is_sparse(slots) {
+        let dense = values[..slots.count_ones() * width].to_vec();
+        values.fill(0);
+        return for_ones(slots, width, |slot, rank, width| {
+            values[slot..][..width].copy_from_slice(&dense[rank..][..width])
+        });
+    }
     vectorized!(simd => expand_at(simd, values, width, slots));
 }
 
@@ -91,6 +98,9 @@ fn expand_portable(values: &mut [u8], width: usize, slots: &Bitmap) {
 /// Copies the values of `width` bytes whose bit is set to `out`, which has room for exactly those.
 pub fn compress(values: &[u8], width: usize, keep: &Bitmap, out: &mut [u8]) {
     assert_eq!((values.len(), out.len()), (keep.len() * width, keep.count_ones() * width));
+    if is_sparse(keep) {
+        return compress_portable(values, width, keep, out);
+    }
     vectorized!(simd => compress_at(simd, values, width, keep, out));
 }
 
@@ -120,7 +130,28 @@ fn compress_vectors<S: Simd, V: SimdBase<S, ByteVector = S::u8s>, const LANES: u
 }
 
 fn compress_portable(values: &[u8], width: usize, keep: &Bitmap, out: &mut [u8]) {
-    for (dense, slot) in keep.ones().enumerate() {
-        out[dense * width..][..width].copy_from_slice(&values[slot * width..][..width]);
+    for_ones(keep, width, |slot, rank, width| out[rank..][..width].copy_from_slice(&values[slot..][..width]));
+}
+
+/// Whether visiting the set bits one by one is faster than taking vectors of all slots.
+fn is_sparse(bits: &Bitmap) -> bool {
+    bits.count_ones() < bits.len() / 24
+}
+
+/// Calls `visit` with the byte offsets of each set bit's slot and of its dense value, and a constant width if it can.
+#[inline(always)]
+fn for_ones(bits: &Bitmap, width: usize, mut visit: impl FnMut(usize, usize, usize)) {
+    macro_rules! with_width {
+        ($width:expr) => {
+            for (rank, slot) in bits.ones().enumerate() {
+                visit(slot * $width, rank * $width, $width);
+            }
+        };
+    }
+    match width {
+        4 => with_width!(4),
+        8 => with_width!(8),
+        16 => with_width!(16),
+        _ => with_width!(width),
     }
 }

@@ -77,11 +77,21 @@ impl<S: Simd, T: Lane> Unpacker<S, T> {
         }
         let out: &mut [u8] = bytemuck::cast_slice_mut(out);
         let mut cut = if bit.is_multiple_of(8) { self.aligned } else { self.cut_at(bit) };
-        let mut at = 0;
-        while at < count * size_of::<T>() {
-            let values = T::Vector::<S>::from_bytes(self.step(load(self.simd, packed, bit / 8), cut));
-            store::<S>((values + self.base).to_bytes(), out, at);
-            at += S::u8s::LEN;
+        let (steps, stride) = (count.div_ceil(Self::STEP), Self::STEP * self.width / 8);
+        let input = packed.get(bit / 8..).and_then(|rest| rest.get(..steps * stride + S::u8s::LEN));
+        if let (true, Some(input), Some(out)) = (Self::STEP >= 8, input, out.get_mut(..steps * S::u8s::LEN)) {
+            let mut at = 0;
+            for slot in out.chunks_exact_mut(S::u8s::LEN) {
+                // SAFETY: there are `steps` slots, so `at` stays below `steps * stride`, a vector short of the end.
+                #[expect(unsafe_code)]
+                let bytes = unsafe { input.get_unchecked(at..at + S::u8s::LEN) };
+                self.step(S::u8s::from_slice(self.simd, bytes), cut).store_slice(slot);
+                at += stride;
+            }
+            return;
+        }
+        for step in 0..steps {
+            store::<S>(self.step(load(self.simd, packed, bit / 8), cut), out, step * S::u8s::LEN);
             bit += Self::STEP * self.width;
             if Self::STEP < 8 {
                 cut = self.cut_at(bit);
@@ -96,6 +106,11 @@ impl<S: Simd, T: Lane> Unpacker<S, T> {
 
     #[inline(always)]
     fn step(&self, bytes: S::u8s, cut: Cut<S>) -> S::u8s {
+        (T::Vector::<S>::from_bytes(self.fields(bytes, cut)) + self.base).to_bytes()
+    }
+
+    #[inline(always)]
+    fn fields(&self, bytes: S::u8s, cut: Cut<S>) -> S::u8s {
         let lanes = bytes.swizzle_dyn(cut.shuffle);
         if Self::LANE_BITS == 32 {
             return (S::u32s::from_bytes(lanes) >> cut.shift).to_bytes() & self.mask;
@@ -131,9 +146,9 @@ fn unpack_portable<T: Lane>(packed: &[u8], mut bit: usize, width: usize, base: T
     let mask = low_bits(width);
     for value in out {
         let window = if width <= 57 {
-            u64::from_le_bytes(load_padded(packed, bit / 8)) >> (bit % 8)
+            load_padded::<u64>(packed, bit / 8) >> (bit % 8)
         } else {
-            (u128::from_le_bytes(load_padded(packed, bit / 8)) >> (bit % 8)) as u64
+            (load_padded::<u128>(packed, bit / 8) >> (bit % 8)) as u64
         };
         *value = T::truncate((window & mask).wrapping_add(base.into()));
         bit += width;

@@ -151,3 +151,17 @@ fn reductions_match_plain_loops() {
     cases(sums_wrap::<u32>);
     cases(sums_wrap::<u64>);
 }
+
+#[test]
+fn big_endian_numbers_keep_their_sign() {
+    cases(|rng, len| {
+        for width in 1..=16 {
+            let numbers: Vec<i128> = (0..len).map(|_| rng.i128(..) >> (128 - width * 8)).collect();
+            let stored: Vec<u8> =
+                numbers.iter().flat_map(|number| number.to_be_bytes()[16 - width..].to_vec()).collect();
+            let mut out = vec![0i128; len];
+            widen_big_endian(&stored, width, bytemuck::cast_slice_mut(&mut out));
+            assert_eq!(out, numbers);
+        }
+    });
+}

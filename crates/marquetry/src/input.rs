@@ -8,6 +8,9 @@ use std::sync::Arc;
 
 use marquetry_base::{Bytes, Error, Pool, Result, Source};
 
+/// A file up to this size is read whole when it is opened. Finding its footer would read as much.
+const SMALL_FILE: u64 = 64 << 10;
+
 /// Bytes that are meant to be a Parquet file, and the name that errors give them.
 #[derive(Clone)]
 pub struct Input {
@@ -68,6 +71,11 @@ impl std::fmt::Debug for Input {
 impl Store {
     fn of(mut file: fs::File) -> io::Result<Self> {
         let metadata = file.metadata()?;
+        if metadata.is_file() && metadata.len() <= SMALL_FILE {
+            let mut bytes = vec![0; metadata.len() as usize];
+            read_exact_at(&file, &mut bytes, 0)?;
+            return Ok(Self::Memory(bytes.into()));
+        }
         if metadata.is_file() {
             return Ok(Self::Disk { file: Arc::new(file), size: metadata.len() });
         }

@@ -26,7 +26,8 @@ pub(super) fn assemble(plan: &Plan, levels: &Levels) -> Result<(Vec<Shape>, Shap
         if nest.repeated {
             (definition, repetition) = (definition + 1, repetition + 1);
             let in_list = levels.defined_to(definition);
-            check_continuations(&masks::between(&levels.repetition, repetition, repetition), &in_list)?;
+            let continues = masks::between(&levels.repetition, repetition, repetition);
+            check_continuations(&continues, &in_list, plan.quirks.padded_null_arrays)?;
             let items = if repetition == plan.column.max_repetition {
                 in_list
             } else {
@@ -67,11 +68,13 @@ impl Slots {
     }
 }
 
-/// An entry that continues a list must be an item of it, and so must the entry before.
-fn check_continuations(continues: &Bitmap, in_list: &Bitmap) -> Result<()> {
+/// An entry that continues a list must be an item of it, and so must the entry before. With `padded`, neither may
+/// be: such an entry starts no slot at any depth, so it vanishes.
+fn check_continuations(continues: &Bitmap, in_list: &Bitmap, padded: bool) -> Result<()> {
     let (mut carry, mut faults) = (0, 0);
     for (&continues, &in_list) in continues.words().iter().zip(in_list.words()) {
-        faults |= continues & !(in_list & (in_list << 1 | carry));
+        let after_item = in_list << 1 | carry;
+        faults |= continues & if padded { in_list ^ after_item } else { !(in_list & after_item) };
         carry = in_list >> 63;
     }
     if faults == 0 { Ok(()) } else { Err(Error::damaged("the levels continue a list that is null or empty")) }

@@ -21,6 +21,8 @@ pub struct ChunkWriter {
     repetition: Buffer,
     definition: Buffer,
     codes: Buffer,
+    /// The bytes of the last page's codes.
+    page_codes: usize,
     /// Whether the page's bounds are to be taken from its codes when it is cut.
     bounds_from_codes: bool,
     plain: PlainValues,
@@ -55,6 +57,7 @@ impl ChunkWriter {
             repetition: pool.empty(),
             definition: pool.empty(),
             codes: pool.empty(),
+            page_codes: 0,
             bounds_from_codes: false,
             plain: PlainValues::new(physical, &pool),
             dictionary: Dictionary::new(physical).filter(|_| encoding == Encoding::RLE_DICTIONARY),
@@ -113,6 +116,9 @@ impl ChunkWriter {
         narrow(self.facts.entries)?;
         match &mut self.dictionary {
             Some(dictionary) => {
+                if self.codes.is_empty() {
+                    self.codes = self.pool.reserve(self.page_codes + self.page_codes / 32)?;
+                }
                 dictionary.intern(values, bytemuck::cast_slice_mut(self.codes.extend(values.len() * 4)?));
             }
             None => self.plain.push(values)?,
@@ -177,7 +183,7 @@ impl ChunkWriter {
                 dictionary.with_values(codes.typed(), |all| facts.statistics.include(&self.column, all));
             }
         }
-        self.codes = self.pool.reserve(codes.len())?;
+        self.page_codes = codes.len();
         self.waiting.push(Waiting { facts, levels, codes });
         self.dictionary_has_paid |= dictionary.pays();
         if self.dictionary_has_paid {
@@ -216,9 +222,7 @@ impl ChunkWriter {
 
     fn push_plain_page(&mut self, facts: Facts, levels: &[u8]) -> Result<()> {
         let encoding = if uses_plain(self.settings.encoding) { Encoding::PLAIN } else { self.settings.encoding };
-        let mut body = self.pool.reserve(levels.len() + self.plain.size() + 1)?;
-        body.append(levels)?;
-        self.plain.drain(encoding, &mut body)?;
+        let body = self.plain.drain(levels, encoding)?;
         self.pages.push(Page::data(encoding, facts, body, self.settings, self.pool.clone()));
         Ok(())
     }
@@ -228,9 +232,9 @@ impl ChunkWriter {
         let Some(dictionary) = self.dictionary.take() else { return Ok(()) };
         self.codes = self.pool.empty();
         if self.dictionary_has_paid {
-            let mut body = self.pool.empty();
-            dictionary.with_entries(|entries| self.plain.push(entries))?;
-            self.plain.drain(Encoding::PLAIN, &mut body)?;
+            let mut entries = PlainValues::new(self.column.physical, &self.pool);
+            dictionary.with_entries(|values| entries.push(values))?;
+            let body = entries.drain(&[], Encoding::PLAIN)?;
             self.pages.push(Page::dictionary(dictionary.len(), body, self.settings, self.pool.clone()));
         }
         for Waiting { facts, levels, codes } in std::mem::take(&mut self.waiting) {

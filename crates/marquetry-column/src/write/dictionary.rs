@@ -45,7 +45,10 @@ impl Dictionary {
     }
 
     pub fn len(&self) -> usize {
-        self.with_entries(|entries| entries.len())
+        match &self.interner {
+            Interner::Bytes(interner) => interner.views().len(),
+            _ => self.with_entries(|entries| entries.len()),
+        }
     }
 
     pub fn size(&self) -> usize {

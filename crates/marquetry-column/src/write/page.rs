@@ -63,6 +63,8 @@ impl Page {
         }
         let uncompressed_page_size = narrow(self.uncompressed_len)?;
         let compressed = self.compress()?;
+        // A page waits for its row group.
+        self.body.shrink()?;
         let mut header = PageHeader {
             r#type: self.kind,
             uncompressed_page_size,
@@ -110,15 +112,13 @@ impl Page {
             return Ok(false);
         }
         let (levels, values) = self.body.split_at(if v2 { self.facts.level_lengths.iter().sum() } else { 0 });
-        let mut scratch = self.pool.take(compression.bound(values.len()))?;
-        let len = compression.compress(values, &mut scratch)?;
+        let mut body = self.pool.take(levels.len() + compression.bound(values.len()))?;
+        let len = compression.compress(values, &mut body[levels.len()..])?;
         if v2 && len >= values.len() {
             return Ok(false);
         }
-        // A page waits for its row group, so it should hold no more memory than it needs.
-        let mut body = self.pool.reserve(levels.len() + len)?;
-        body.append(levels)?;
-        body.append(&scratch[..len])?;
+        body[..levels.len()].copy_from_slice(levels);
+        body.truncate(levels.len() + len);
         self.body = body;
         Ok(true)
     }

@@ -36,8 +36,10 @@ impl Statistics {
             }
             (Values::Words32(words), _) => self.include_words(column, words),
             (Values::Words64(words), _) => self.include_words(column, words),
-            (Values::Bytes(arrays), Order::Unsigned) => {
-                arrays.extremes().into_iter().for_each(|[min, max]| self.widen(column, min, max));
+            (Values::Bytes(arrays), order)
+                if order == Order::Unsigned || (order == Order::Signed && has_width(column)) =>
+            {
+                arrays.extremes(order == Order::Signed).into_iter().for_each(|[min, max]| self.widen(column, min, max));
             }
             (Values::Bytes(arrays), order) => arrays.iter().for_each(|value| {
                 if order == Order::Float && is_nan(value) {
@@ -102,7 +104,7 @@ impl Statistics {
             set_sign_of_zero(&mut max, 0);
         }
         let text = matches!(column.annotation, Some(Annotation::String | Annotation::Enum | Annotation::Json));
-        let can_shorten = crate::plain_width(column.physical).is_none() && column.order() == Order::Unsigned;
+        let can_shorten = !has_width(column) && column.order() == Order::Unsigned;
         let bound = |bytes: Vec<u8>, shorten: fn(&[u8], bool) -> Option<Vec<u8>>| match bytes.len() {
             ..=LONGEST_BOUND => Some(Bound { bytes, exact: true }),
             _ => shorten(&bytes[..LONGEST_BOUND], text)
@@ -111,6 +113,10 @@ impl Statistics {
         };
         Some([bound(min, round_down)?, bound(max, round_up)?])
     }
+}
+
+fn has_width(column: &Column) -> bool {
+    crate::plain_width(column.physical).is_some()
 }
 
 fn is_nan(float: &[u8]) -> bool {

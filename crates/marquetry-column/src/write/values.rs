@@ -13,20 +13,31 @@ use crate::plain_width;
 /// Collects a page's values as PLAIN. Other encodings start from that when the page is cut.
 pub(super) struct PlainValues {
     physical: Physical,
+    /// Starts with `headroom` bytes for the page's levels, so that a PLAIN page is built where its values lie.
     bytes: Buffer,
+    headroom: usize,
+    /// The sizes of the last page's levels and values.
+    last: [usize; 2],
+    pool: Pool,
     bits: Bitmap,
 }
 
 impl PlainValues {
     pub fn new(physical: Physical, pool: &Pool) -> Self {
-        Self { physical, bytes: pool.empty(), bits: Bitmap::default() }
+        Self { physical, bytes: pool.empty(), headroom: 0, last: [0; 2], pool: pool.clone(), bits: Bitmap::default() }
     }
 
     pub fn size(&self) -> usize {
-        self.bytes.len() + self.bits.len() / 8
+        self.bytes.len() - self.headroom + self.bits.len() / 8
     }
 
     pub fn push(&mut self, values: Values<'_>) -> Result<()> {
+        if self.bytes.is_empty() && self.physical != Physical::Boolean {
+            let [levels, values] = self.last;
+            self.headroom = (levels + levels / 8).next_multiple_of(64);
+            self.bytes = self.pool.reserve(self.headroom + values + values / 32)?;
+            self.bytes.resize(self.headroom)?;
+        }
         match values {
             Values::Bits(bits) => self.bits.extend_from_bytes(bits.bytes(), 0..bits.len()),
             Values::Words32(words) => self.bytes.append(bytemuck::cast_slice(words))?,
@@ -40,9 +51,20 @@ impl PlainValues {
         Ok(())
     }
 
-    /// Appends the values to `out` in an encoding that suits their type, and forgets them.
-    pub fn drain(&mut self, encoding: Encoding, out: &mut Buffer) -> Result<()> {
-        let bytes = &self.bytes;
+    /// A page's body: `levels`, and the values in an encoding that suits their type. Forgets the values.
+    pub fn drain(&mut self, levels: &[u8], encoding: Encoding) -> Result<Buffer> {
+        self.last = [levels.len(), self.size()];
+        let (mut plain, headroom) =
+            (std::mem::replace(&mut self.bytes, self.pool.empty()), std::mem::take(&mut self.headroom));
+        if encoding == Encoding::PLAIN && self.physical != Physical::Boolean && levels.len() <= headroom {
+            plain.advance(headroom - levels.len());
+            plain[..levels.len()].copy_from_slice(levels);
+            return Ok(plain);
+        }
+        plain.advance(headroom);
+        let (bytes, mut body) = (&plain, self.pool.empty());
+        let out = &mut body;
+        out.append(levels)?;
         match (encoding, plain_width(self.physical)) {
             (Encoding::RLE, _) => {
                 let mut values = vec![0u8; self.bits.len()];
@@ -58,8 +80,7 @@ impl PlainValues {
             _ if self.physical == Physical::Boolean => out.append(self.bits.bytes()),
             _ => out.append(bytes),
         }?;
-        self.bytes.truncate(0);
         self.bits.truncate(0);
-        Ok(())
+        Ok(body)
     }
 }

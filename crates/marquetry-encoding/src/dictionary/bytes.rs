@@ -3,8 +3,8 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use foldhash::fast::RandomState;
 use marquetry_kernels::{load_padded, vectorized};
 
-use super::table::{Input, Key, Table};
-use crate::view::first_bytes;
+use super::table::{Input, Table};
+use crate::view::keep;
 use crate::{ByteArrays, View};
 
 /// The longest value that a [`Digest`] holds whole.
@@ -18,13 +18,6 @@ impl Hash for Digest {
     #[inline(always)]
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.0.iter().for_each(|word| state.write_u64(*word));
-    }
-}
-
-impl Key for Digest {
-    #[inline(always)]
-    fn same(&self, other: &Self) -> bool {
-        self.0.iter().zip(other.0).fold(0, |difference, (a, b)| difference | (a ^ b)) == 0
     }
 }
 
@@ -56,8 +49,8 @@ impl<const MAX_LEN: usize> Input<Digest> for Values<'_, MAX_LEN> {
             return Digest([view.0[0], view.0[1], 0, 0]);
         }
         let (data, start) = self.values.locate(index);
-        let rest: [u64; 3] = bytemuck::cast(load_padded::<24>(data, start + 4));
-        let keep = first_bytes(view.len() + 4);
+        let rest: [u64; 3] = load_padded(data, start + 4);
+        let keep = keep(view.len());
         let mut digest = [view.0[0], rest[0] & keep[1], rest[1] & keep[2], rest[2] & keep[3]];
         if MAX_LEN > WHOLE && view.len() > WHOLE {
             let mut hasher = self.hasher.build_hasher();
@@ -68,10 +61,15 @@ impl<const MAX_LEN: usize> Input<Digest> for Values<'_, MAX_LEN> {
     }
 
     #[inline(always)]
-    fn confirms(&self, index: usize, code: u32) -> bool {
-        MAX_LEN <= WHOLE
-            || self.values.views()[index].len() <= WHOLE
-            || self.values.get(index) == ByteArrays::new(&self.entries.views, &[&self.entries.plain]).get(code as usize)
+    fn matches(&self, index: usize, key: &Digest, entry: &Digest, code: usize) -> bool {
+        // Equal lengths make the padding of short values equal.
+        let words = if MAX_LEN <= View::INLINE { 2 } else { 4 };
+        let same = (0..words).fold(0, |difference, word| difference | (key.0[word] ^ entry.0[word])) == 0;
+        if MAX_LEN <= WHOLE || self.values.views()[index].len() <= WHOLE {
+            return same;
+        }
+        let (value, start) = (self.values.get(index), (self.entries.views[code].0[1] >> 32) as usize);
+        same && self.entries.plain[start..start + value.len()] == *value
     }
 
     #[inline(never)]
@@ -102,7 +100,7 @@ impl BytesInterner {
     pub fn intern(&mut self, values: ByteArrays<'_>, codes: &mut [u32]) {
         assert_eq!(values.views().len(), codes.len());
         match values.max_len() {
-            ..=View::INLINE => self.intern_up_to::<{ View::INLINE }>(values, codes),
+            len if len <= View::INLINE => self.intern_up_to::<{ View::INLINE }>(values, codes),
             ..=WHOLE => self.intern_up_to::<WHOLE>(values, codes),
             _ => self.intern_up_to::<{ usize::MAX }>(values, codes),
         }

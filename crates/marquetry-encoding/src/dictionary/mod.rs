@@ -6,6 +6,8 @@ mod bytes;
 mod table;
 mod words;
 
+use std::cell::RefCell;
+
 use marquetry_base::{Buffer, Bytes, Error, Result};
 use marquetry_kernels::{gather, min_max};
 
@@ -32,10 +34,17 @@ impl Decoder {
 
     /// Fills `out` with the entries that the next codes name. Entries may have any form that is `width` bytes wide,
     /// so a dictionary is converted once, and not each value.
-    pub fn read(&mut self, entries: &[u8], width: usize, mut out: &mut [u8]) -> Result<()> {
-        let mut codes = [0; BLOCK];
+    pub fn read(&mut self, entries: &[u8], width: usize, out: &mut [u8]) -> Result<()> {
+        thread_local! {
+            /// Kept, because clearing it would cost more than a small page does.
+            static CODES: RefCell<[u32; BLOCK + 16]> = const { RefCell::new([0; BLOCK + 16]) };
+        }
+        CODES.with_borrow_mut(|codes| self.read_through(codes, entries, width, out))
+    }
+
+    fn read_through(&mut self, codes: &mut [u32], entries: &[u8], width: usize, mut out: &mut [u8]) -> Result<()> {
         while !out.is_empty() {
-            let block = self.codes.next_block(out.len() / width, &mut codes)?;
+            let block = self.codes.next_block(out.len() / width, BLOCK, codes)?;
             let (Block::Repeated { count, .. } | Block::Values(count)) = block;
             let values;
             (values, out) = out.split_at_mut(count * width);

@@ -1,17 +1,12 @@
 //! The hash table behind both interners.
 
 use std::hash::{BuildHasher, Hash};
+use std::hint::select_unpredictable;
 
 use foldhash::fast::RandomState;
 
 pub(super) const EMPTY: u32 = u32::MAX;
 const BLOCK: usize = 256;
-
-/// A key of a few machine words.
-pub(super) trait Key: Copy + Hash {
-    /// Equality without branches.
-    fn same(&self, other: &Self) -> bool;
-}
 
 /// Gives keys their codes, in order of first appearance, by open addressing.
 ///
@@ -28,22 +23,19 @@ pub(super) struct Table<K> {
 pub(super) trait Input<K> {
     fn key(&self, index: usize) -> K;
 
-    /// Whether the value is entry `code`, given that their keys are equal.
-    #[inline(always)]
-    fn confirms(&self, _index: usize, _code: u32) -> bool {
-        true
-    }
+    /// Whether the value, whose key is `key`, is entry `code`, whose key is `entry`.
+    fn matches(&self, index: usize, key: &K, entry: &K, code: usize) -> bool;
 
     /// The value has become the next entry.
     #[inline(always)]
     fn added(&mut self, _index: usize) {}
 }
 
-impl<K: Key> Table<K> {
+impl<K: Copy + Hash> Table<K> {
     /// Finds the code of each value.
     ///
-    /// A first pass tries each value's home slot and only notes the misses. It has no branch to mispredict, so its
-    /// cache misses overlap. The second pass probes for the few values that are new or displaced.
+    /// A block goes through short passes: hash, fetch the home slot, compare. None has a branch to mispredict or a store
+    /// whose address waits for a load, so their cache misses overlap. Only new and displaced values then probe.
     #[inline(always)]
     pub fn intern(&mut self, input: &mut impl Input<K>, codes: &mut [u32]) {
         let mut misses = [0u8; BLOCK];
@@ -58,36 +50,45 @@ impl<K: Key> Table<K> {
                 self.probe(input, first);
             }
             let (keys, slots, hasher) = (&self.keys[..], &self.slots[..], self.hasher.clone());
-            let (last, mask) = (keys.len().checked_sub(1).expect("one key is in"), slots.len() - 1);
-            let mut missed = 0;
+            assert!(!keys.is_empty() && !slots.is_empty());
+            let mask = slots.len() - 1;
             for (offset, code) in codes.iter_mut().enumerate() {
-                let key = input.key(first + offset);
-                // An empty slot stands for the last entry, which is right if the keys are equal.
-                let candidate = last.min(slots[hasher.hash_one(key) as usize & mask] as usize);
-                *code = candidate as u32;
-                misses[missed % BLOCK] = offset as u8;
-                missed += usize::from(!(keys[candidate].same(&key) && input.confirms(first + offset, *code)));
+                *code = (hasher.hash_one(input.key(first + offset)) as usize & mask) as u32;
             }
-            for &offset in &misses[..missed] {
-                codes[usize::from(offset)] = self.probe(input, first + usize::from(offset));
+            codes.iter_mut().for_each(|code| *code = slots[*code as usize & mask]);
+            for (offset, (code, missed)) in codes.iter_mut().zip(&mut misses).enumerate() {
+                // An empty slot stands for the first entry, which is right if the keys are equal.
+                let candidate = select_unpredictable((*code as usize) < keys.len(), *code as usize, 0);
+                *code = candidate as u32;
+                *missed =
+                    u8::from(!input.matches(first + offset, &input.key(first + offset), &keys[candidate], candidate));
+            }
+            misses[codes.len()..].fill(0);
+            for (part, flags) in misses.as_chunks::<64>().0.iter().enumerate() {
+                let mut bits = flags.iter().enumerate().fold(0u64, |bits, (bit, flag)| bits | u64::from(*flag) << bit);
+                while bits != 0 {
+                    let offset = part * 64 + bits.trailing_zeros() as usize;
+                    codes[offset] = self.probe(input, first + offset);
+                    bits &= bits - 1;
+                }
             }
         }
     }
 
     #[inline(always)]
     fn probe(&mut self, input: &mut impl Input<K>, index: usize) -> u32 {
-        let (key, mask) = (input.key(index), self.slots.len() - 1);
-        let mut slot = self.hasher.hash_one(key) as usize & mask;
+        let key = &input.key(index);
+        let mut slot = self.hasher.hash_one(key) as usize & (self.slots.len() - 1);
         loop {
             match self.slots[slot] {
                 EMPTY => {
                     self.slots[slot] = self.keys.len() as u32;
-                    self.keys.push(key);
+                    self.keys.push(*key);
                     input.added(index);
                     return self.slots[slot];
                 }
-                code if self.keys[code as usize].same(&key) && input.confirms(index, code) => return code,
-                _ => slot = (slot + 1) & mask,
+                code if input.matches(index, key, &self.keys[code as usize], code as usize) => return code,
+                _ => slot = (slot + 1) & (self.slots.len() - 1),
             }
         }
     }

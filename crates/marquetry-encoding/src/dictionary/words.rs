@@ -1,6 +1,6 @@
 use marquetry_kernels::{Lane, min_max, vectorized};
 
-use super::table::{EMPTY, Input, Key, Table};
+use super::table::{EMPTY, Input, Table};
 
 /// The widest range of values that is indexed directly.
 const DIRECT_LIMIT: u64 = 1 << 18;
@@ -22,17 +22,15 @@ enum Mode {
     Hashed,
 }
 
-impl<T: Lane> Key for T {
-    #[inline(always)]
-    fn same(&self, other: &Self) -> bool {
-        self == other
-    }
-}
-
 impl<T: Lane> Input<T> for &[T] {
     #[inline(always)]
     fn key(&self, index: usize) -> T {
         self[index]
+    }
+
+    #[inline(always)]
+    fn matches(&self, _: usize, key: &T, entry: &T, _: usize) -> bool {
+        key == entry
     }
 }
 
@@ -83,7 +81,7 @@ impl<T: Lane> WordInterner<T> {
     fn intern_directly(&mut self, values: &[T], codes: &mut [u32]) {
         let (keys, slots) = (&mut self.table.keys, &mut self.table.slots[..]);
         let mask = slots.len().checked_sub(1).expect("the table has been sized");
-        for (values, codes) in values.chunks(256).zip(codes.chunks_mut(256)) {
+        for (values, codes) in values.chunks(64).zip(codes.chunks_mut(64)) {
             let mut all = 0;
             for (&value, code) in values.iter().zip(codes.iter_mut()) {
                 *code = slots[value.into() as usize & mask];
@@ -92,17 +90,14 @@ impl<T: Lane> WordInterner<T> {
             if all != EMPTY {
                 continue;
             }
-            // New values come at random, so each value is stored as if it were new, and only new ones are counted.
-            let mut count = keys.len();
-            keys.resize(count + values.len(), T::default());
-            for (&value, code) in values.iter().zip(codes) {
+            for (&value, code) in values.iter().zip(codes).filter(|(_, code)| **code == EMPTY) {
                 let slot = &mut slots[value.into() as usize & mask];
-                *code = (*slot).min(count as u32);
-                keys[count] = value;
-                count += usize::from(*slot == EMPTY);
-                *slot = *code;
+                if *slot == EMPTY {
+                    *slot = keys.len() as u32;
+                    keys.push(value);
+                }
+                *code = *slot;
             }
-            keys.truncate(count);
         }
     }
 }

@@ -58,6 +58,29 @@ pub(super) fn entries(plan: &Plan, data_type: &DataType, dictionary: &Dictionary
     slots(plan, data_type, dictionary.len, dictionary.entries.clone(), vec![dictionary.data.clone()], None)
 }
 
+/// A dictionary array whose keys have `width` bytes, and can number the entries. Each key that is not null names one.
+pub(super) fn dictionary(
+    data_type: &DataType,
+    width: usize,
+    keys: &[u32],
+    nulls: Option<NullBuffer>,
+    entries: &ArrayRef,
+) -> ArrayRef {
+    let narrowed = match width {
+        1 => keys.iter().map(|key| *key as u8).collect(),
+        2 => keys.iter().map(|key| *key as u16).collect(),
+        4 => Buffer::from_slice_ref(keys),
+        _ => keys.iter().map(|key| u64::from(*key)).collect(),
+    };
+    build(
+        ArrayData::builder(data_type.clone())
+            .len(keys.len())
+            .nulls(nulls)
+            .add_buffer(narrowed)
+            .add_child_data(entries.to_data()),
+    )
+}
+
 fn slots(
     plan: &Plan,
     data_type: &DataType,
@@ -105,7 +128,7 @@ fn with_offsets<O: marquetry_kernels::Lane>(arrays: ByteArrays<'_>, pool: &Pool)
 fn build(builder: ArrayDataBuilder) -> ArrayRef {
     // SAFETY: the binding gives each column a form whose width is that of its Arrow type, and the chunk reader fills one
     // slot for each of `len` values, empty ones with zeros. Its views lie within their buffers, have the right prefix
-    // and padding, and are UTF-8 if the type is text. Offsets are the running sums of those views' lengths. Builds with
+    // and padding, and are UTF-8 if the type is text. Offsets are the running sums of those views' lengths. Dictionary keys are codes that the reader checked or an interner gave. Builds with
     // debug assertions, which the tests and the fuzzers are, validate all of that again.
     let builder = unsafe { builder.skip_validation(!cfg!(debug_assertions)) };
     make_array(builder.align_buffers(true).build().expect("decoded buffers are valid"))

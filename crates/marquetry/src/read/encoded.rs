@@ -1,9 +1,7 @@
 //! Arrow's dictionary and run-end encoded arrays, for files whose Arrow schema asks for them.
 
-use std::sync::Arc;
-
 use arrow_array::types::{Int16Type, Int32Type, Int64Type, RunEndIndexType};
-use arrow_array::{ArrayRef, DictionaryArray, PrimitiveArray, UInt32Array, downcast_integer, make_array};
+use arrow_array::{ArrayRef, PrimitiveArray, UInt32Array, make_array};
 use arrow_buffer::{ArrowNativeType, NullBuffer};
 use arrow_data::ArrayData;
 use arrow_schema::DataType;
@@ -84,22 +82,12 @@ fn distinct(views: impl Iterator<Item = View>, buffers: &[&[u8]], nulls: Option<
 }
 
 fn keyed(data_type: &DataType, keys: &[u32], nulls: Option<NullBuffer>, entries: ArrayRef) -> Result<ArrayRef> {
-    fn typed<K: arrow_array::types::ArrowDictionaryKeyType>(
-        keys: &[u32],
-        nulls: Option<NullBuffer>,
-        entries: ArrayRef,
-    ) -> Result<ArrayRef> {
-        K::Native::from_usize(entries.len().saturating_sub(1)).ok_or_else(too_many)?;
-        let keys = PrimitiveArray::<K>::new(keys.iter().map(|key| K::Native::usize_as(*key as usize)).collect(), nulls);
-        Ok(Arc::new(DictionaryArray::try_new(keys, entries).map_err(invalid)?))
-    }
-    macro_rules! with_key {
-        ($key:ty) => {
-            typed::<$key>(keys, nulls, entries)
-        };
-    }
     let DataType::Dictionary(key, _) = data_type else { unreachable!("only dictionaries have keys") };
-    downcast_integer! { **key => (with_key), _ => unreachable!("the key type has been checked") }
+    let width = key.primitive_width().expect("the key type has been checked");
+    if entries.len().saturating_sub(1) as u128 >> (width * 8 - usize::from(key.is_signed_integer())) != 0 {
+        return Err(too_many());
+    }
+    Ok(arrays::dictionary(data_type, width, keys, nulls, &entries))
 }
 
 fn runs<R: RunEndIndexType>(data_type: &DataType, keys: &[u32], values: &ArrayRef) -> Result<ArrayRef> {

@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use marquetry_base::{Error, Result};
 use marquetry_column::read::Convert;
 use marquetry_format::schema::Physical;
-use marquetry_kernels::{load_padded, vectorized};
+use marquetry_kernels::{vectorized, widen_big_endian};
 
 /// Converts each value with `convert`, or gives `refusal`'s error for the first one that it cannot convert.
 pub(super) fn each<A: Pod, B: Pod>(
@@ -46,12 +46,8 @@ pub(super) fn does_not_fit(value: impl Display) -> Error {
 pub(super) fn decimal_from(physical: Physical, width: usize) -> Option<Convert> {
     Some(match (physical, width) {
         (Physical::ByteArray, _) => return None,
-        (Physical::Fixed(stored @ ..=8), 16) => Arc::new(move |input, out| {
-            from_big_endian(input, stored, out, |bytes| (i64::from_be_bytes(bytes) >> (64 - stored * 8)).into());
-            Ok(())
-        }),
         (Physical::Fixed(stored @ ..=16), 16) => Arc::new(move |input, out| {
-            from_big_endian(input, stored, out, |bytes| i128::from_be_bytes(bytes) >> (128 - stored * 8));
+            widen_big_endian(input, stored, out);
             Ok(())
         }),
         (Physical::Fixed(stored), _) => Arc::new(move |input, out| {
@@ -65,31 +61,37 @@ pub(super) fn decimal_from(physical: Physical, width: usize) -> Option<Convert> 
     })
 }
 
-/// Loads `N` bytes for each value. `shift_down` drops those that belong to the next.
-fn from_big_endian<const N: usize>(input: &[u8], stored: usize, out: &mut [u8], shift_down: impl Fn([u8; N]) -> i128) {
-    vectorized!(_ => for (index, slot) in out.as_chunks_mut().0.iter_mut().enumerate() {
-        *slot = shift_down(load_padded(input, index * stored)).to_le_bytes();
-    });
-}
-
 /// From Arrow decimals of `width` bytes to stored ones.
 pub(super) fn decimal_to(width: usize, physical: Physical) -> Option<Convert> {
     match physical {
+        Physical::Fixed(stored @ ..=16) if width == 16 => {
+            Some(Arc::new(move |input, out| to_big_endian(input, stored, out)))
+        }
         Physical::Fixed(stored) => Some(Arc::new(move |input, out| {
             let mut pairs = input.chunks_exact(width).zip(out.chunks_exact_mut(stored));
-            pairs.try_for_each(|(value, slot)| {
-                match (value.try_into().map(i128::from_le_bytes), 16usize.checked_sub(stored)) {
-                    (Ok(number), Some(spare)) if number << (spare * 8) >> (spare * 8) == number => {
-                        slot.copy_from_slice(&number.to_be_bytes()[spare..]);
-                        Ok(())
-                    }
-                    _ => sign_extend(value.iter().copied(), slot).map(|()| slot.reverse()),
-                }
-            })
+            pairs.try_for_each(|(value, slot)| sign_extend(value.iter().copied(), slot).map(|()| slot.reverse()))
         })),
         Physical::Int32 => resize(width, 4),
         _ => resize(width, 8),
     }
+}
+
+/// Stores 16 bytes for each value where they fit. The next value overwrites the excess.
+fn to_big_endian(input: &[u8], stored: usize, out: &mut [u8]) -> Result<()> {
+    let spare = (16 - stored) * 8;
+    vectorized!(_ => {
+        for (index, value) in input.as_chunks().0.iter().enumerate() {
+            let number = i128::from_le_bytes(*value);
+            if number << spare >> spare != number {
+                return Err(does_not_fit(number));
+            }
+            match (&mut out[index * stored..], (number << spare).to_be_bytes()) {
+                (slot, bytes) if slot.len() >= 16 => slot[..16].copy_from_slice(&bytes),
+                (slot, bytes) => slot.iter_mut().zip(bytes).for_each(|(to, from)| *to = from),
+            }
+        }
+        Ok(())
+    })
 }
 
 /// Between little-endian integers of two widths.

@@ -89,8 +89,11 @@ impl Extractor {
             Physical::Int32 | Physical::Float => then(Values::Words32(bytemuck::cast_slice(values))),
             Physical::Int64 | Physical::Double => then(Values::Words64(bytemuck::cast_slice(values))),
             _ => {
-                let views: Vec<View> = (0..count).map(|index| View::new(values, index * stored, stored, 0)).collect();
-                then(Values::Bytes(ByteArrays::new(&views, &[values])))
+                let mut views = self.pool.take(count * 16)?;
+                vectorized!(_ => for (index, view) in views.typed_mut::<View>().iter_mut().enumerate() {
+                    *view = View::new(values, index * stored, stored, 0);
+                });
+                then(Values::Bytes(ByteArrays::new(views.typed(), &[values])))
             }
         }
     }

@@ -159,6 +159,16 @@ fn inconsistent_levels_are_damage() {
 }
 
 #[test]
+fn duckdb_pads_a_null_array() {
+    let list = group("v", Optional, Some(Annotation::List), &[int("element", Repeated)]);
+    let file = File::new(list, 2, &[(&[0, 1, 1, 0, 1, 1], &[0, 0, 0, 2, 2, 2], ONE_TWO_THREE)]);
+    assert_eq!(file.read().unwrap_err().kind(), Kind::Damaged);
+    let array =
+        File { edit_footer: |footer| footer.created_by = Some(b"DuckDB version v2.0.1"), ..file }.read().unwrap();
+    assert_eq!((array.is_null(0), &array.as_list::<i32>().offsets()[..]), (true, &[0, 0, 3][..]));
+}
+
+#[test]
 fn unknown_page_types_encodings_and_codecs_fail() {
     let columns = [(&[][..], &[][..], ONE_TWO_THREE)];
     let file = || File::new(int("v", Required), 3, &columns);

@@ -89,15 +89,16 @@ fn checksums_can_be_required() {
 #[test]
 fn a_tight_budget_gives_smaller_batches_and_then_an_error() {
     let table = table(Int64Array::from_iter_values(0..10_000));
-    let bytes = write(&table, &WriteOptions::new().page_rows(100)).unwrap();
-    assert_rows(&read(&bytes, &ReadOptions::new().memory_limit(20_000)).unwrap(), &table);
-    assert_eq!(read(&bytes, &ReadOptions::new().memory_limit(100)).unwrap_err().kind(), Kind::Limit);
+    let bytes = write(&table, &WriteOptions::new().page_rows(1000)).unwrap();
+    assert_rows(&read(&bytes, &ReadOptions::new().memory_limit(30_000)).unwrap(), &table);
+    assert_eq!(read(&bytes, &ReadOptions::new().memory_limit(5000)).unwrap_err().kind(), Kind::Limit);
 }
 
 #[test]
 fn a_file_that_shrinks_gives_an_error() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, write(&nested(), &WriteOptions::new()).unwrap()).unwrap();
+    let options = WriteOptions::new().compression(marquetry::Compression::None);
+    std::fs::write(&file, write(&table(Int64Array::from_iter_values(0..20_000)), &options).unwrap()).unwrap();
     let mut reader = ParquetFile::open(&file).unwrap().read(&ReadOptions::new()).unwrap();
     file.as_file().set_len(10).unwrap();
     assert_eq!(reader.next().unwrap().unwrap_err().kind(), Kind::Io);
