@@ -9,5 +9,5 @@ mod writer;
 
 pub use level::{Level, check_magic};
 pub use quirks::Quirks;
-pub use spark::{describes_old_bytes, legacy_time_zone};
+pub use spark::{describes_old_bytes, legacy_time_zone, lists_columns};
 pub use writer::{Version, Writer};

@@ -58,6 +58,11 @@ fn is_before(version: Option<&[u8]>, release: [u32; 3]) -> bool {
     version.and_then(|text| Version::parse(str::from_utf8(text).ok()?)).is_some_and(|it| it.numbers < release)
 }
 
+/// Whether a key lists the file's columns for a reader that trusts it, so that it is false of a projection.
+pub fn lists_columns(key: &[u8]) -> bool {
+    key == SCHEMA
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

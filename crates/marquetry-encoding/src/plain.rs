@@ -85,27 +85,51 @@ impl BytesDecoder for ByteArrayDecoder {
     }
 }
 
+const BLOCK: usize = 16;
+const NOT_ASCII: usize = 0x8080_8080;
+
+/// The size of each of the next `BLOCK` values with its length, if they are short and all alike, as ids and hashes are.
+/// Their places then do not have to wait for one another.
+#[inline(always)]
+fn common_stride(data: &[u8]) -> Option<usize> {
+    let len = load_padded::<u32>(data, 0);
+    let stride = len.min(0x80) as usize + 4;
+    let values = data.get(..BLOCK * stride).filter(|_| len < 0x80)?;
+    let differs = |index: usize| load_padded::<u32>(values, index * stride) ^ len;
+    (differs(BLOCK - 1) == 0 && (1..BLOCK - 1).fold(0, |any, index| any | differs(index)) == 0).then_some(stride)
+}
+
 /// Text is checked in long stretches, lengths included: a length whose bytes are all ASCII is valid text, and
 /// no character can continue across it. Any other length ends a stretch.
 #[inline(always)]
 fn read_views(data: &[u8], out: &mut [View], buffer: u32, text: bool) -> Result<usize> {
     let (mut at, mut stretch) = (0, 0);
-    for view in out {
-        let window: [u64; 2] = load_padded(data, at);
-        let len = window[0] as u32;
-        if len & 0x8080_8080 != 0 {
-            if len as usize > data.len() {
+    for block in out.chunks_mut(BLOCK) {
+        if let Some(stride) = common_stride(&data[at..]).filter(|_| block.len() == BLOCK) {
+            for (index, view) in block.iter_mut().enumerate() {
+                let start = at + index * stride;
+                *view = View::from_window(stride - 4, load_padded(data, start), start + 4, buffer);
+            }
+            at += BLOCK * stride;
+            continue;
+        }
+        for view in block {
+            let window: [u64; 2] = load_padded(data, at);
+            let len = window[0] as u32 as usize;
+            if len & NOT_ASCII != 0 {
+                if len > data.len() {
+                    return Err(ends_early("PLAIN"));
+                }
+                if text {
+                    check_text(&data[stretch..at])?;
+                }
+                stretch = at + 4;
+            }
+            *view = View::from_window(len, window, at + 4, buffer);
+            at += 4 + len;
+            if at > data.len() {
                 return Err(ends_early("PLAIN"));
             }
-            if text {
-                check_text(&data[stretch.min(at)..at])?;
-            }
-            stretch = at + 4;
-        }
-        *view = View::from_window(window, at + 4, buffer);
-        at += 4 + len as usize;
-        if at > data.len() {
-            return Err(ends_early("PLAIN"));
         }
     }
     if text {

@@ -40,13 +40,12 @@ impl View {
     #[inline(always)]
     pub fn new(data: &[u8], start: usize, len: usize, buffer: u32) -> Self {
         let [a, b, c]: [u32; 3] = load_padded(data, start);
-        Self::from_window([len as u64 | u64::from(a) << 32, u64::from(b) | u64::from(c) << 32], start, buffer)
+        Self::from_window(len, [len as u64 | u64::from(a) << 32, u64::from(b) | u64::from(c) << 32], start, buffer)
     }
 
-    /// Makes a view from a length and the 12 bytes that follow it, which is how PLAIN lays a value out.
+    /// Makes a view from 16 bytes that hold its length and then the value, which is how PLAIN lays a value out.
     #[inline(always)]
-    pub(crate) fn from_window([low, high]: [u64; 2], start: usize, buffer: u32) -> Self {
-        let len = low as u32 as usize;
+    pub(crate) fn from_window(len: usize, [low, high]: [u64; 2], start: usize, buffer: u32) -> Self {
         let keep = keep(len);
         let place = u64::from(buffer) | (start as u64) << 32;
         Self([low & keep[0], select_unpredictable(len <= Self::INLINE, high & keep[1], place)])

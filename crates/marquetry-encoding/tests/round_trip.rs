@@ -35,7 +35,7 @@ fn numbers<T: Lane>(rng: &mut Rng, len: usize, width: usize) -> Vec<T> {
 
 fn strings(rng: &mut Rng, len: usize) -> Vec<String> {
     let (longest, prefix) =
-        ([2, 4, 9, 30, 200][rng.usize(..5)], "common prefix of some length ".split_at(rng.usize(..2) * 29).0);
+        ([0, 2, 4, 9, 30, 200][rng.usize(..6)], "common prefix of some length ".split_at(rng.usize(..2) * 29).0);
     let word = |rng: &mut Rng| {
         (0..rng.usize(..=longest)).map(|_| ['a', 'b', '\0', 'é', '木'][rng.usize(..5)]).collect::<String>()
     };

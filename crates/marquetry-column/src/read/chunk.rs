@@ -73,7 +73,12 @@ impl ChunkReader {
             let (mut levels, mut dense) = (Levels::new(&plan, expected)?, Dense::new(&plan, expected)?);
             self.advance(rows, &mut levels, |decoder, count| dense.read(decoder, count))?;
             let (shapes, leaf) = nesting::assemble(&plan, &levels)?;
-            Ok(Batch { shapes, len: leaf.len, values: dense.finish(leaf.validity.as_ref())?, present: leaf.validity })
+            Ok(Batch {
+                shapes,
+                len: leaf.len,
+                values: dense.finish(leaf.validity.as_ref(), self.dictionary.as_ref())?,
+                present: leaf.validity,
+            })
         };
         read().map_err(|error| self.locate(error))
     }

@@ -195,9 +195,13 @@ impl<'a> Dense<'a> {
     }
 
     /// Spreads the values over the slots that are `present`.
-    pub fn finish(mut self, present: Option<&Bitmap>) -> Result<Values> {
+    pub fn finish(mut self, present: Option<&Bitmap>, dictionary: Option<&Arc<Dictionary>>) -> Result<Values> {
         if let Form::Bits = self.plan.form {
             return Ok(Values::Bits(present.map(|present| self.bits.expand(present)).unwrap_or(self.bits)));
+        }
+        // A batch of nulls still has its categories.
+        if self.plan.keep_codes && self.data.is_empty() {
+            self.coded = dictionary.cloned();
         }
         if let Some(present) = present {
             let width = if self.coded.is_some() { 4 } else { self.plan.form.width() };

@@ -49,7 +49,7 @@ pub(super) fn values(
         }
         Values::Fixed(data) => slots(plan, data_type, len, data.freeze(), Vec::new(), nulls),
         Values::Views(views, buffers) => slots(plan, data_type, len, views.freeze(), buffers, nulls),
-        Values::Codes(codes, dictionary) => super::encoded::from_codes(plan, data_type, &codes, &dictionary, nulls),
+        Values::Codes(..) => unreachable!("only a dictionary array keeps its codes"),
     }
 }
 

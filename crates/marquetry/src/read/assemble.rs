@@ -23,17 +23,25 @@ pub(super) struct Leaf {
 }
 
 impl Leaf {
-    pub fn new(column: &BoundColumn, batch: Batch) -> Result<Self> {
+    /// `entries` keeps the array of the chunk's dictionary from one batch to the next.
+    pub fn new(column: &BoundColumn, batch: Batch, entries: &mut Option<ArrayRef>) -> Result<Self> {
         let Batch { shapes, len, present, values } = batch;
         let (plan, data_type) = (&column.plan, &column.data_type);
         let array = match data_type {
             DataType::Dictionary(..) | DataType::RunEndEncoded(..) => {
-                encoded::from_values(plan, data_type, len, values, present.map(arrays::nulls))
+                encoded::from_values(plan, data_type, len, values, present.map(arrays::nulls), entries)
             }
             // The empty slots of a required field lie under a null struct.
             _ => arrays::values(plan, data_type, len, values, present.filter(|_| column.optional).map(arrays::nulls)),
         }?;
         Ok(Self { array, shapes })
+    }
+
+    /// The bytes of strings that were copied to give it offsets.
+    pub fn copied_bytes(&self) -> usize {
+        use DataType::*;
+        let copied = matches!(self.array.data_type(), Utf8 | LargeUtf8 | Binary | LargeBinary);
+        if copied { self.array.get_buffer_memory_size() } else { 0 }
     }
 }
 
@@ -88,6 +96,9 @@ fn nest(
     nulls: Option<NullBuffer>,
 ) -> Result<ArrayRef> {
     if let DataType::Struct(fields) = data_type {
+        // Arrow wants the nulls of a required child to be masked by its own parent, not just by one further up.
+        let unmasked = fields.iter().zip(&children).any(|(field, child)| !field.is_nullable() && child.is_nullable());
+        let nulls = if unmasked { hidden } else { nulls };
         return Ok(Arc::new(StructArray::try_new(fields.clone(), children, nulls).map_err(invalid)?));
     }
     let (offsets, items) = (shape.offsets.expect("a list has offsets"), children.remove(0));

@@ -5,8 +5,8 @@ use arrow_array::{ArrayRef, PrimitiveArray, UInt32Array, make_array};
 use arrow_buffer::{ArrowNativeType, NullBuffer};
 use arrow_data::ArrayData;
 use arrow_schema::DataType;
-use marquetry_base::{Buffer, Error, Result};
-use marquetry_column::read::{Dictionary, Plan, Values};
+use marquetry_base::{Error, Result};
+use marquetry_column::read::{Plan, Values};
 use marquetry_encoding::dictionary::BytesInterner;
 use marquetry_encoding::{ByteArrays, View};
 
@@ -15,32 +15,29 @@ use super::assemble::{invalid, take};
 use crate::schema::value_type;
 
 /// A dictionary array from the chunk's own codes, or from those of them that the batch uses if its keys are too narrow.
-pub(super) fn from_codes(
-    plan: &Plan,
-    data_type: &DataType,
-    codes: &Buffer,
-    dictionary: &Dictionary,
-    nulls: Option<NullBuffer>,
-) -> Result<ArrayRef> {
-    let (entries, codes) = (arrays::entries(plan, value_type(data_type), dictionary)?, codes.typed::<u32>());
+fn from_codes(data_type: &DataType, codes: &[u32], entries: &ArrayRef, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
     keyed(data_type, codes, nulls.clone(), entries.clone()).or_else(|_| {
         let bytes: &[u8] = bytemuck::cast_slice(codes);
         let views = (0..codes.len()).map(|slot| View::new(bytes, slot * 4, 4, 0));
         let (keys, firsts) = distinct(views, &[], nulls.as_ref());
-        keyed(data_type, &keys, nulls, take(&entries, &firsts.iter().map(|slot| codes[*slot as usize]).collect())?)
+        keyed(data_type, &keys, nulls, take(entries, &firsts.iter().map(|slot| codes[*slot as usize]).collect())?)
     })
 }
 
-/// A dictionary or run-end encoded array from plain values.
+/// A dictionary or run-end encoded array.
 pub(super) fn from_values(
     plan: &Plan,
     data_type: &DataType,
     len: usize,
     values: Values,
     nulls: Option<NullBuffer>,
+    entries: &mut Option<ArrayRef>,
 ) -> Result<ArrayRef> {
     let (keys, firsts) = match &values {
-        Values::Codes(codes, dictionary) => return from_codes(plan, data_type, codes, dictionary, nulls),
+        Values::Codes(codes, dictionary) => {
+            let known = entries.take().map_or_else(|| arrays::entries(plan, value_type(data_type), dictionary), Ok)?;
+            return from_codes(data_type, codes.typed(), entries.insert(known), nulls);
+        }
         Values::Bits(bits) => {
             distinct((0..len).map(|slot| View::new(&[bits.get(slot).into()], 0, 1, 0)), &[], nulls.as_ref())
         }

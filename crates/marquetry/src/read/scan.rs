@@ -10,17 +10,17 @@ use std::{thread, vec};
 
 use arrow_array::RecordBatch;
 use marquetry_base::Result;
-use marquetry_column::read::ChunkReader;
 
 use super::Job;
-use super::assemble::{Leaf, assemble};
+use super::assemble::assemble;
+use super::cursor::{Cursor, Piece};
 use super::segments::{Group, Segment, Segments};
 
 pub(super) struct Scan {
     shared: Arc<Shared>,
     segments: Segments,
-    /// What is left of the segment being delivered, and its leaves by column.
-    current: Option<(Segment, Vec<vec::IntoIter<Leaf>>)>,
+    /// What is left of the segment being delivered, and its pieces by column.
+    current: Option<(Segment, Vec<vec::IntoIter<Piece>>)>,
 }
 
 struct Shared {
@@ -36,15 +36,15 @@ struct Board {
     slots: VecDeque<Slot>,
     /// How many slots have left the front, so that a slot keeps its number.
     delivered: usize,
-    /// For each column, the chunk readers that no thread is using.
-    idle: Vec<Vec<(Arc<Group>, Box<ChunkReader>)>>,
+    /// For each column, the cursors that no thread is using.
+    idle: Vec<Vec<(Arc<Group>, Box<Cursor>)>>,
     helpers: usize,
 }
 
 struct Slot {
     segment: Segment,
     cells: Vec<Cell>,
-    /// Columns whose reader stands at the segment's start, or needs to be opened anyway.
+    /// Columns whose cursor stands at the segment's start, or needs to be opened anyway.
     ready: VecDeque<usize>,
     unfinished: usize,
 }
@@ -54,14 +54,14 @@ enum Cell {
     Waiting,
     Ready,
     Running,
-    Done(thread::Result<Result<Vec<Leaf>>>),
+    Done(thread::Result<Result<Vec<Piece>>>),
 }
 
 struct Task {
     slot: usize,
     column: usize,
     segment: Segment,
-    reader: Option<Box<ChunkReader>>,
+    cursor: Option<Box<Cursor>>,
 }
 
 impl Scan {
@@ -78,9 +78,13 @@ impl Scan {
         }
         let Some((segment, columns)) = &mut self.current else { return Ok(None) };
         let rows = segment.batches().next().expect("the segment has rows");
-        let leaves = columns.iter_mut().map(|column| column.next().expect("each column has each batch"));
-        let batch = assemble(&self.shared.job, leaves.collect(), rows)
-            .map_err(|error| error.in_row_group(segment.group.number))?;
+        let job = &self.shared.job;
+        let leaves = columns.iter_mut().enumerate().map(|(number, pieces)| {
+            let piece = pieces.next().expect("each column has each batch");
+            piece.into_leaf(&job.binding.columns[number]).map_err(|error| job.in_column(error, number))
+        });
+        let batch = leaves.collect::<Result<_>>().and_then(|leaves| assemble(job, leaves, rows));
+        let batch = batch.map_err(|error| error.in_row_group(segment.group.number))?;
         segment.rows.start += rows as u64;
         Ok(Some(batch))
     }
@@ -152,7 +156,8 @@ impl Shared {
     fn run<'a>(&'a self, board: MutexGuard<'a, Board>, mut task: Task) -> MutexGuard<'a, Board> {
         drop(board);
         let outcome = catch_unwind(AssertUnwindSafe(|| {
-            let leaves = task.decode(&self.job);
+            let leaves =
+                Cursor::decode(&mut task.cursor, &self.job.binding.columns[task.column], task.column, &task.segment);
             leaves.map_err(|error| self.job.in_column(error, task.column).in_row_group(task.segment.group.number))
         }));
         let mut board = self.lock();
@@ -161,21 +166,6 @@ impl Shared {
             self.finished.notify_one();
         }
         board
-    }
-}
-
-impl Task {
-    /// Keeps the reader only if it is sound and has rows left.
-    fn decode(&mut self, job: &Job) -> Result<Vec<Leaf>> {
-        let (column, chunk) = (&job.binding.columns[self.column], &self.segment.group.chunks[self.column]);
-        let mut reader = match self.reader.take() {
-            Some(reader) => reader,
-            None => Box::new(ChunkReader::new(column.plan.clone(), chunk.clone())?),
-        };
-        reader.skip(self.segment.rows.start - reader.position())?;
-        let leaves = self.segment.batches().map(|rows| Leaf::new(column, reader.read(rows)?)).collect::<Result<_>>()?;
-        self.reader = (reader.position() < chunk.rows).then_some(reader);
-        Ok(leaves)
     }
 }
 
@@ -189,7 +179,7 @@ impl Board {
         self.slots.push_back(Slot { segment, cells, ready, unfinished: self.idle.len() });
     }
 
-    /// The earliest task that is ready. Failing that, one that a second reader can skip ahead to: it repeats a little
+    /// The earliest task that is ready. Failing that, one that a second cursor can skip ahead to: it repeats a little
     /// work, but a thread would otherwise be idle.
     fn take_task(&mut self, job: &Job) -> Option<Task> {
         let ready = self.slots.iter_mut().enumerate().find_map(|(place, slot)| Some((place, slot.ready.pop_front()?)));
@@ -204,24 +194,24 @@ impl Board {
         let slot = &mut self.slots[place];
         slot.cells[column] = Cell::Running;
         let (segment, idle) = (slot.segment.clone(), &mut self.idle[column]);
-        let behind = idle.iter().enumerate().filter(|(_, (group, reader))| {
-            Arc::ptr_eq(group, &segment.group) && reader.position() <= segment.rows.start
+        let behind = idle.iter().enumerate().filter(|(_, (group, cursor))| {
+            Arc::ptr_eq(group, &segment.group) && cursor.position() <= segment.rows.start
         });
-        let nearest = behind.max_by_key(|(_, (_, reader))| reader.position()).map(|(index, _)| index);
-        let reader = nearest.map(|index| idle.swap_remove(index).1);
-        Some(Task { slot: self.delivered + place, column, segment, reader })
+        let nearest = behind.max_by_key(|(_, (_, cursor))| cursor.position()).map(|(index, _)| index);
+        let cursor = nearest.map(|index| idle.swap_remove(index).1);
+        Some(Task { slot: self.delivered + place, column, segment, cursor })
     }
 
-    fn finish(&mut self, task: Task, outcome: thread::Result<Result<Vec<Leaf>>>) {
-        let Task { slot, column, segment, reader } = task;
+    fn finish(&mut self, task: Task, outcome: thread::Result<Result<Vec<Piece>>>) {
+        let Task { slot, column, segment, cursor } = task;
         let place = slot - self.delivered;
         let Some(slot) = self.slots.get_mut(place) else { return };
         slot.cells[column] = Cell::Done(outcome);
         slot.unfinished -= 1;
-        // Readers of a row group that has been delivered are of no more use.
+        // Cursors of a row group that has been delivered are of no more use.
         let in_progress = |group: &Arc<Group>| self.slots.iter().any(|slot| Arc::ptr_eq(&slot.segment.group, group));
         self.idle[column].retain(|(group, _)| in_progress(group));
-        self.idle[column].extend(reader.map(|reader| (segment.group, reader)));
+        self.idle[column].extend(cursor.map(|cursor| (segment.group, cursor)));
         if let Some(next) = self.slots.get_mut(place + 1).filter(|next| matches!(next.cells[column], Cell::Waiting)) {
             next.cells[column] = Cell::Ready;
             next.ready.push_back(column);

@@ -13,7 +13,7 @@ use marquetry_format::schema::Annotation;
 use super::leaf::Leaves;
 use super::logical::{self, Kind, Logical};
 use super::project::{find_columns, with_first_columns};
-use super::{FIELD_ID, UNINTERPRETED, hint, item_field, value_type};
+use super::{FIELD_ID, carried, hint, item_field, value_type};
 use crate::ReadOptions;
 
 /// What a read needs to know of the schema.
@@ -55,6 +55,9 @@ pub(crate) fn bind(footer: &Footer, options: &ReadOptions, pool: &Pool) -> Resul
     let mut metadata = hint.map(|hint| hint.metadata().clone()).unwrap_or_default();
     metadata.extend(pairs);
     metadata.remove(hint::KEY);
+    if options.columns.is_some() {
+        metadata.retain(|key, _| !marquetry_compat::lists_columns(key.as_bytes()));
+    }
     Ok(Binding { schema: Arc::new(Schema::new_with_metadata(fields, metadata)), columns: binder.columns })
 }
 
@@ -116,7 +119,8 @@ impl Binder<'_> {
         if let (Kind::Struct(_), Some(annotation)) = (&logical.kind, &node.annotation)
             && *annotation != Annotation::MapKeyValue
         {
-            metadata.insert(UNINTERPRETED, annotation.to_string());
+            let whole = columns_of(logical)?.all(|column| is_wanted(column..column + 1, wanted));
+            carried::note(annotation, whole, &mut metadata);
         }
         let ordered = hint.and_then(Field::dict_is_ordered).unwrap_or(false);
         // The nulls of a run-end encoded array belong to its values, whatever its own field says.

@@ -1,7 +1,8 @@
 //! `ARROW:schema`: the writer's Arrow schema, as base64 of an IPC message in the key-value metadata.
 
+use arrow_ipc::convert::try_fb_to_schema;
 use arrow_ipc::writer::{DictionaryTracker, IpcDataGenerator, IpcWriteOptions};
-use arrow_schema::Schema;
+use arrow_schema::{DataType, Field, Schema};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use marquetry_base::{Error, Result};
@@ -14,15 +15,39 @@ pub(crate) fn find(footer: &Footer) -> Option<&[u8]> {
     footer.key_values().iter().find(|(key, _)| key == KEY).and_then(|(_, value)| value.as_deref())
 }
 
-/// The hint, unless there is none or it has a type that Arrow's Rust crates lack.
+/// The hint, if the file has one.
 pub(super) fn read(footer: &Footer) -> Result<Option<Schema>> {
     let Some(text) = find(footer) else { return Ok(None) };
     let damaged = || Error::damaged(format!("the {KEY} metadata cannot be decoded")).at_offset(footer.offset());
     let bytes = BASE64_STANDARD.decode(text).map_err(|_| damaged())?;
     // Writers put a marker and a length before the message, or a length, or nothing.
     let starts: &[usize] = if bytes.starts_with(&CONTINUATION) { &[8] } else { &[4, 0] };
-    let parse = |start: &usize| arrow_ipc::root_as_message(bytes.get(*start..)?).ok()?.header_as_schema();
-    Ok(arrow_ipc::convert::try_fb_to_schema(starts.iter().find_map(parse).ok_or_else(damaged)?).ok())
+    let mut messages = starts.iter().filter_map(|start| bytes.get(*start..));
+    let (message, schema) = messages.find_map(|message| Some((message, parse(message)?))).ok_or_else(damaged)?;
+    try_fb_to_schema(schema).ok().or_else(|| field_by_field(message)).map(Some).ok_or_else(damaged)
+}
+
+fn parse(message: &[u8]) -> Option<arrow_ipc::Schema<'_>> {
+    arrow_ipc::root_as_message(message).ok()?.header_as_schema()
+}
+
+/// For a schema with a type that Arrow's Rust crates lack, such as the Int128 of Polars. The other fields still need
+/// their hints. Arrow converts only whole schemas, so a copy's list of fields is cut down to each field in turn.
+fn field_by_field(message: &[u8]) -> Option<Schema> {
+    let fields = parse(message)?.fields()?;
+    let (list, mut copy) = (fields.bytes().as_ptr().addr() - message.as_ptr().addr(), message.to_vec());
+    copy[list - 4..list].copy_from_slice(&1u32.to_le_bytes());
+    let convert = |(index, (field, link)): (usize, (arrow_ipc::Field<'_>, &[u8; 4]))| {
+        // A link counts from its own place.
+        let link = u32::from_le_bytes(*link).wrapping_add(4 * index as u32);
+        copy[list..list + 4].copy_from_slice(&link.to_le_bytes());
+        let known = parse(&copy).and_then(|schema| try_fb_to_schema(schema).ok()?.fields().first().cloned());
+        known.unwrap_or_else(|| {
+            let unknown = Field::new(field.name().unwrap_or_default(), DataType::Null, true);
+            unknown.with_metadata([(super::UNINTERPRETED, "an unknown Arrow type")]).into()
+        })
+    };
+    Some(Schema::new(fields.iter().zip(fields.bytes().as_chunks().0).enumerate().map(convert).collect::<Vec<_>>()))
 }
 
 pub(crate) fn write(schema: &Schema) -> String {

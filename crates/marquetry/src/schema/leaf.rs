@@ -49,10 +49,13 @@ impl<'a> Leaves<'a> {
             match usable.and_then(|usable| self.annotated(usable, physical, value_hint, metadata)) {
                 Some(typed) => typed,
                 None => {
-                    annotation.into_iter().for_each(|unused| drop(metadata.insert(UNINTERPRETED, unused.to_string())));
+                    annotation.into_iter().for_each(|unused| carried::note(unused, true, metadata));
                     self.bare(physical, value_hint.filter(|_| annotation.is_none()))
                 }
             };
+        if !is_text(&data_type) && metadata.get(EXTENSION).is_some_and(|name| name == JSON) {
+            metadata.retain(|key, _| key != EXTENSION && key != EXTENSION_METADATA);
+        }
         let form = match (Form::stored(physical), data_type.primitive_width(), convert) {
             (Form::Views { .. }, ..) => Form::Views { text: is_text(&data_type) },
             (_, Some(width), convert @ Some(_)) => Form::Fixed { width, convert },
@@ -95,7 +98,7 @@ impl<'a> Leaves<'a> {
             Annotation::Bson => note(ANNOTATION, "BSON"),
             Annotation::Time { utc: true, .. } => note(UTC_TIME, ""),
             Annotation::Uuid => note(EXTENSION, UUID),
-            Annotation::Json if self.options.strings != Strings::Binary => {
+            Annotation::Json => {
                 note(EXTENSION, JSON);
                 note(EXTENSION_METADATA, "");
             }

@@ -1,6 +1,7 @@
 //! Between Parquet's schema and Arrow's, and between their forms of a value.
 
 pub(crate) mod bind;
+mod carried;
 mod convert;
 pub(crate) mod hint;
 mod leaf;

@@ -13,6 +13,10 @@ pub(crate) struct StoredColumn {
     pub path: Vec<Step>,
     /// From the Arrow values to PLAIN ones, where those differ.
     pub convert: Option<Convert>,
+    /// Whether its arrays hold each value once and refer to it, so that they can be far larger than they look.
+    pub encoded: bool,
+    /// Whether it is a dictionary whose order has a meaning.
+    pub ordered: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -52,7 +56,7 @@ impl Builder {
             name: name.into(),
             repetition: if optional { Repetition::Optional } else { Repetition::Required },
             id: field.metadata().get(FIELD_ID).and_then(|id| id.parse().ok()),
-            annotation,
+            annotation: annotation.or_else(|| carried::find(field.metadata(), &content)),
             content,
         })
     }
@@ -83,7 +87,8 @@ impl Builder {
             _ => {
                 let unsupported = || Error::unsupported(format!("Parquet has no type for {data_type}"));
                 let (physical, annotation, convert) = leaf(data_type, field).ok_or_else(unsupported)?;
-                self.columns.push(StoredColumn { path: self.path.clone(), convert });
+                let (encoded, ordered) = (data_type != field.data_type(), field.dict_is_ordered() == Some(true));
+                self.columns.push(StoredColumn { path: self.path.clone(), convert, encoded, ordered });
                 (annotation, Content::Leaf(physical))
             }
         })

@@ -6,13 +6,14 @@ use std::time::{Duration, Instant};
 use arrow_array::RecordBatch;
 use arrow_array::cast::AsArray;
 use arrow_data::ArrayData;
-use marquetry_base::{Error, Pool, Result};
+use marquetry_base::{Error, Kind, Pool, Result};
 use marquetry_column::write::{Chunk, ChunkWriter, Page, Rows, Settings, Values};
 use marquetry_format::schema::Column;
+use marquetry_format::thrift::Encoding;
 use marquetry_kernels::expand;
 use rayon::prelude::*;
 
-use super::shred::{Shredder, Slots, TooMany};
+use super::shred::{Shredder, Slots};
 use super::stage::Stage;
 use super::values::Extractor;
 use crate::schema::store::{Step, StoredColumn};
@@ -32,13 +33,23 @@ pub(super) struct ColumnWriter {
 }
 
 impl ColumnWriter {
-    pub fn new(column: Column, stored: StoredColumn, settings: Settings, pool: &Pool) -> Result<Self> {
+    pub fn new(column: Column, stored: StoredColumn, mut settings: Settings, pool: &Pool) -> Result<Self> {
+        // Only the dictionary page records the order of categories.
+        if stored.ordered {
+            if settings.encoding != Encoding::RLE_DICTIONARY {
+                return Err(Error::usage(format!(
+                    "an ordered dictionary would lose its order as {}",
+                    settings.encoding
+                )));
+            }
+            settings.dictionary_bytes = 1 << 30;
+        }
         Ok(Self {
             path: stored.path,
             shredder: Shredder::default(),
             extractor: Extractor { physical: column.physical, convert: stored.convert, pool: pool.clone() },
             chunk: ChunkWriter::new(column, settings, pool.clone())?,
-            slice_rows: SLICE_ROWS,
+            slice_rows: if stored.encoded { 64 } else { SLICE_ROWS },
             adopted: None,
             outcome: Ok(()),
             duration: Duration::ZERO,
@@ -59,28 +70,25 @@ impl ColumnWriter {
     /// compress. Any error is kept for [`outcome`](Self::outcome).
     pub fn encode(&mut self, stage: &Stage, last: bool, share: bool) {
         let started = share.then(Instant::now);
-        let mut encode = || {
-            for (batch, rows) in stage.parts() {
-                let mut rows = rows.clone();
-                while !rows.is_empty() {
-                    rows.start += self.write_slice(batch, rows.clone())?;
-                    if !share {
-                        self.chunk.new_pages().iter_mut().try_for_each(Page::pack)?;
-                    }
+        self.outcome = self.try_encode(stage, last, share);
+        self.duration = started.map_or(self.duration, |started| started.elapsed());
+    }
+
+    fn try_encode(&mut self, stage: &Stage, last: bool, share: bool) -> Result<()> {
+        for (batch, rows) in stage.parts() {
+            let mut rows = rows.clone();
+            while !rows.is_empty() {
+                rows.start += self.write_slice(batch, rows.clone())?;
+                if !share {
+                    self.chunk.new_pages().iter_mut().try_for_each(Page::pack)?;
                 }
             }
-            if last {
-                self.chunk.flush()?;
-            }
-            let pages = self.chunk.new_pages();
-            if share {
-                pages.par_iter_mut().try_for_each(Page::pack)
-            } else {
-                pages.iter_mut().try_for_each(Page::pack)
-            }
-        };
-        self.outcome = encode();
-        self.duration = started.map_or(self.duration, |started| started.elapsed());
+        }
+        if last {
+            self.chunk.flush()?;
+        }
+        let pages = self.chunk.new_pages();
+        if share { pages.par_iter_mut().try_for_each(Page::pack) } else { pages.iter_mut().try_for_each(Page::pack) }
     }
 
     pub fn outcome(&mut self) -> Result<()> {
@@ -105,9 +113,8 @@ impl ColumnWriter {
     /// Gives the size of the rows, and writes them if that is within `limit`.
     fn try_slice(&mut self, batch: &RecordBatch, rows: Range<usize>, limit: usize) -> Result<usize> {
         let count = rows.len();
-        let mut slots = match self.shredder.shred(batch, rows, &self.path, limit)? {
-            Ok(slots) => slots,
-            Err(TooMany(entries)) => return Ok(entries),
+        let Some(slots) = fitting(self.shredder.shred(batch, rows, &self.path, limit), count)? else {
+            return Ok(8 * limit);
         };
         let codes = self.adopt_dictionary(&slots)?;
         let Shredder { repetition, definition, .. } = &self.shredder;
@@ -121,15 +128,7 @@ impl ColumnWriter {
         if let Some(codes) = codes {
             return { write }(Values::Codes(codes.typed()));
         }
-        slots = slots.unwrapped(false)?.unwrap_or(slots);
-        // Views cannot reach further than 2 GiB into the values.
-        if let span @ 0x8000_0000.. = slots.span() {
-            return if span > limit {
-                Ok(span)
-            } else {
-                Err(Error::limit("one row has over 2 GiB in a column, which no page can hold"))
-            };
-        }
+        let Some(slots) = fitting(slots.into_plain(), count)? else { return Ok(8 * limit) };
         self.extractor.with_values(&slots, write)
     }
 
@@ -160,5 +159,13 @@ impl ColumnWriter {
             .find_map(|(_, codes)| codes.as_ref())
             .map(|codes| self.extractor.codes(slots, codes))
             .transpose()
+    }
+}
+
+/// `None` if the rows passed a limit, and there are several, so that fewer may not.
+fn fitting(slots: Result<Slots>, rows: usize) -> Result<Option<Slots>> {
+    match slots {
+        Err(error) if error.kind() == Kind::Limit && rows > 1 => Ok(None),
+        slots => slots.map(Some),
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::{self, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -12,6 +13,8 @@ pub struct PendingFile {
     temporary: Option<NamedTempFile>,
     path: PathBuf,
     replace: bool,
+    /// The bytes that the disk has not been asked to take yet.
+    unhanded: Range<u64>,
 }
 
 impl PendingFile {
@@ -37,7 +40,7 @@ impl PendingFile {
         if let Some(old) = old {
             temporary.as_file().set_permissions(old.permissions())?;
         }
-        Ok(Self { temporary: Some(temporary), path, replace })
+        Ok(Self { temporary: Some(temporary), path, replace, unhanded: 0..0 })
     }
 
     pub(super) fn commit(&mut self) -> io::Result<()> {
@@ -61,7 +64,21 @@ fn committed() -> io::Error {
 
 impl Write for PendingFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.temporary.as_mut().ok_or_else(committed)?.as_file_mut().write(bytes)
+        let file = self.temporary.as_mut().ok_or_else(committed)?.as_file_mut();
+        let count = file.write(bytes)?;
+        self.unhanded.end += count as u64;
+        if self.unhanded.end - self.unhanded.start >= 2 << 20 {
+            // This advice starts the write-back without waiting for it, so the final sync has little left to do.
+            #[cfg(target_os = "linux")]
+            let _ = rustix::fs::fadvise(
+                file,
+                self.unhanded.start,
+                (self.unhanded.end - self.unhanded.start).try_into().ok(),
+                rustix::fs::Advice::DontNeed,
+            );
+            self.unhanded.start = self.unhanded.end;
+        }
+        Ok(count)
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -36,17 +36,9 @@ pub(super) struct Shredder {
     max_definition: u8,
 }
 
-/// The rows have more entries than were allowed.
-pub(super) struct TooMany(pub usize);
-
 impl Shredder {
-    pub fn shred(
-        &mut self,
-        batch: &RecordBatch,
-        rows: Range<usize>,
-        path: &[Step],
-        limit: usize,
-    ) -> Result<Result<Slots, TooMany>> {
+    /// Gives a limit error if the rows have more than `limit` list items.
+    pub fn shred(&mut self, batch: &RecordBatch, rows: Range<usize>, path: &[Step], limit: usize) -> Result<Slots> {
         self.repetition.clear();
         self.definition.clear();
         (self.alive, self.entries, self.max_repetition, self.max_definition) = (None, rows.len(), 0, 0);
@@ -62,12 +54,12 @@ impl Shredder {
                 continue;
             }
             let (lengths, items) = slots.lists()?;
-            if items.range.len() > limit {
-                return Ok(Err(TooMany(items.range.len())));
+            if items.range.len() > limit.min(i32::MAX as usize) {
+                return Err(Error::limit("one row has more than 2^31 list items"));
             }
-            slots = self.enter_lists(lengths, slots.keep, items)?;
+            slots = self.enter_lists(lengths, slots.keep, items);
         }
-        Ok(Ok(slots))
+        Ok(slots)
     }
 
     fn enter_nulls(&mut self, slots: &mut Slots, optional: bool) -> Result<()> {
@@ -90,10 +82,7 @@ impl Shredder {
     }
 
     /// Replaces each entry by one for each item of its list, or leaves it if there is none.
-    fn enter_lists(&mut self, mut lengths: Vec<u32>, keep: Option<Bitmap>, mut items: Slots) -> Result<Slots> {
-        if items.range.len() > i32::MAX as usize {
-            return Err(Error::limit("one row has more than 2^31 list items"));
-        }
+    fn enter_lists(&mut self, mut lengths: Vec<u32>, keep: Option<Bitmap>, mut items: Slots) -> Slots {
         if let Some(keep) = keep {
             let mut kept = vec![0; keep.count_ones()];
             compress(bytemuck::cast_slice(&lengths), 4, &keep, bytemuck::cast_slice_mut(&mut kept));
@@ -123,7 +112,7 @@ impl Shredder {
             definition.clear();
         }
         (self.repetition, self.definition) = (repetition, definition);
-        Ok(items)
+        items
     }
 }
 
@@ -154,13 +143,22 @@ impl Slots {
         }
     }
 
+    /// The same values with no dictionary, within the 2 GiB that views can reach.
+    pub fn into_plain(self) -> Result<Self> {
+        let plain = self.unwrapped(false)?.unwrap_or(self);
+        match i32::try_from(plain.span()) {
+            Ok(_) => Ok(plain),
+            Err(_) => Err(Error::limit("one row has over 2 GiB in a column, which no page can hold")),
+        }
+    }
+
     fn sliced(&self) -> ArrayRef {
         self.array.slice(self.range.start, self.range.len())
     }
 
     /// The same values without their run-end or dictionary encoding, if they have one. With `leaf`, a dictionary of
     /// plain values stays, because the column may be able to use it.
-    pub fn unwrapped(&self, leaf: bool) -> Result<Option<Self>> {
+    fn unwrapped(&self, leaf: bool) -> Result<Option<Self>> {
         let array = match self.array.data_type() {
             DataType::Dictionary(_, values) if leaf && crate::schema::value_type(values) == &**values => {
                 return Ok(None);

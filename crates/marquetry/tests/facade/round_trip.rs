@@ -5,6 +5,7 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Int8Type, Int16Type};
 use arrow_array::*;
+use arrow_schema::{Field, Schema};
 use fastrand::Rng;
 use marquetry::{Compression, Encoding, PageVersion, ParquetFile, ReadOptions, WriteOptions, Writer};
 use marquetry_format::schema::Physical;
@@ -101,11 +102,43 @@ fn a_table_without_columns_keeps_its_row_count() {
 }
 
 #[test]
-fn categories_keep_their_order_even_if_unused() {
+fn categories_keep_their_order_even_if_unused_or_many() {
     let categories: ArrayRef = Arc::new(StringArray::from(vec!["low", "middle", "high"]));
-    let table = table(DictionaryArray::new(Int8Array::from(vec![2, 0]), categories.clone()));
-    let batches = read(&write(&table, &WriteOptions::new()).unwrap(), &ReadOptions::new()).unwrap();
-    assert_eq!(batches[0].column(0).as_dictionary::<Int8Type>().values(), &categories);
+    for keys in [[Some(2), Some(0)], [None, None]] {
+        let array = Arc::new(DictionaryArray::new(Int8Array::from(keys.to_vec()), categories.clone()));
+        let field = Field::new("v", array.data_type().clone(), true).with_dict_is_ordered(true);
+        let table = RecordBatch::try_new(Schema::new(vec![field]).into(), vec![array]).unwrap();
+        let bytes = write(&table, &WriteOptions::new().dictionary_bytes(4)).unwrap();
+        let batches = read(&bytes, &ReadOptions::new().batch_rows(1)).unwrap();
+        let [first, second] = [0, 1].map(|batch| batches[batch].column(0).as_dictionary::<Int8Type>().values());
+        assert!(first == &categories && first.to_data().ptr_eq(&second.to_data()));
+        assert!(write(&table, &WriteOptions::new().encoding("v", Encoding::Plain)).is_err());
+    }
+}
+
+#[test]
+fn a_required_dictionary_two_structs_below_a_null() {
+    let wrap = |array: ArrayRef, nulls: Option<Vec<bool>>| {
+        let field = Field::new("f", array.data_type().clone(), false);
+        StructArray::new(vec![field].into(), vec![array], nulls.map(Into::into))
+    };
+    let words: DictionaryArray<Int8Type> = ["a", "b"].into_iter().collect();
+    let table = table(wrap(Arc::new(wrap(Arc::new(words), None)), Some(vec![false, true])));
+    assert_rows(&read(&write(&table, &WriteOptions::new()).unwrap(), &ReadOptions::new()).unwrap(), &table);
+}
+
+#[test]
+fn one_long_string_many_times() {
+    let (long, rows) = ("x".repeat(2000), 30_000);
+    let repeated =
+        table(DictionaryArray::new(Int8Array::from(vec![0; rows]), Arc::new(StringArray::from(vec![&*long]))));
+    let plain = table(StringArray::from(vec![&*long; rows]));
+    for dictionary_bytes in [1000, 3000] {
+        let options = WriteOptions::new().dictionary_bytes(dictionary_bytes);
+        let mut writer = Writer::new(Vec::new(), plain.schema(), &options).unwrap();
+        writer.write(&repeated).unwrap();
+        assert_rows(&read(&writer.finish().unwrap(), &ReadOptions::new().threads(2)).unwrap(), &plain);
+    }
 }
 
 #[test]
