@@ -58,9 +58,12 @@ impl<'a> Bench<'a> {
             let Contender { engine, settings, best: Sample { seconds, size, unlike }, .. } = winner;
             figures.push(Figure { engine, settings, ms: seconds * 1e3, size, peak_bytes, not_counted: unlike });
         }
-        let (ours, floor) = (figures.remove(0), figures.remove(0));
+        let ours = figures.remove(0);
+        let speed_up = (self.threads > 1).then(|| figures.remove(0).ms / ours.ms);
+        let floor = figures.remove(0);
         let mut row = Row::new(case.name.clone(), mode, ours, figures);
         (row.floor_ms, row.size) = (floor.ms, case.bytes.len() as u64);
+        row.speed_up = speed_up;
         row.uncompressed = case.compression == Compression::None;
         Ok(row)
     }
@@ -71,15 +74,17 @@ impl<'a> Bench<'a> {
         let open =
             move || if keep { ParquetFile::open(&case.path) } else { ParquetFile::from_bytes(case.bytes.clone()) };
         let mut contenders = Vec::new();
-        for &form in &case.forms {
-            let options = ours::read_options(case, form, self.threads);
-            let options = if keep { options } else { options.batch_rows(BATCH_ROWS) };
-            check::read(case, form, &open()?, &options)?;
-            let read = move || {
-                let batches = open()?.read(&options)?;
-                Ok(batches.filter(|batch| keep || batch.is_err()).collect::<Result<Vec<_>, _>>()?)
-            };
-            contenders.push(Contender::new(ours::ENGINE, form.name(), move || timed(&read)));
+        for (engine, threads) in self.ours() {
+            for &form in &case.forms {
+                let options = ours::read_options(case, form, threads);
+                let options = if keep { options } else { options.batch_rows(BATCH_ROWS) };
+                check::read(case, form, &open()?, &options)?;
+                let read = move || {
+                    let batches = open()?.read(&options)?;
+                    Ok(batches.filter(|batch| keep || batch.is_err()).collect::<Result<Vec<_>, _>>()?)
+                };
+                contenders.push(Contender::new(engine, form.name(), move || timed(&read)));
+            }
         }
         contenders.push(floor::read(&case.bytes, case.columns.as_deref())?);
 
@@ -120,8 +125,10 @@ impl<'a> Bench<'a> {
         inputs: &'c [(Form, Vec<RecordBatch>)],
     ) -> Result<Vec<Contender<'c>>> {
         let (mut contenders, mut written) = (Vec::new(), Bytes::new());
-        for (form, table) in inputs {
-            let options = ours::write_options(case, self.threads);
+        for ((engine, threads), (form, table)) in
+            self.ours().flat_map(|ours| inputs.iter().map(move |input| (ours, input)))
+        {
+            let options = ours::write_options(case, threads);
             let run = move || match mode {
                 Mode::File => {
                     self.time_file(|path| ours::write(Writer::create(path, table[0].schema(), &options)?, table))
@@ -133,7 +140,7 @@ impl<'a> Bench<'a> {
             written =
                 if mode == Mode::File { fs::read(self.output(mode))? } else { self.buffer.borrow().clone() }.into();
             check::written(case, *form, &written, table)?;
-            contenders.push(Contender::new(ours::ENGINE, form.name(), run));
+            contenders.push(Contender::new(engine, form.name(), run));
         }
         contenders.push(floor::write(&written, case.compression)?);
         // Filled, so that no contender pays for growing it or for its first touch.
@@ -154,6 +161,11 @@ impl<'a> Bench<'a> {
             }
         }
         Ok(contenders)
+    }
+
+    /// Our names and thread counts. With several threads we also race ourselves on one.
+    fn ours(&self) -> impl Iterator<Item = (&'static str, usize)> + use<> {
+        [(ours::ENGINE, self.threads), (ours::ON_ONE_THREAD, 1)].into_iter().take(self.threads.min(2))
     }
 
     fn threading(&self, parallel: bool) -> &'static str {

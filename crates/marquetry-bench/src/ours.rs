@@ -10,6 +10,8 @@ use crate::case::{Case, Form};
 
 /// Its name in reports.
 pub const ENGINE: &str = "Marquetry";
+/// The name of its run on one thread, in a race with several.
+pub const ON_ONE_THREAD: &str = "Marquetry on one thread";
 
 /// The defaults, for all columns.
 pub fn read_all(form: Form, threads: usize) -> ReadOptions {

@@ -45,6 +45,8 @@ pub struct Row {
     pub floor_ms: f64,
     /// The time of the fastest counted peer over ours.
     pub ratio: Option<f64>,
+    /// Our time on one thread over ours on several.
+    pub speed_up: Option<f64>,
     pub size_over_arrow_rs: Option<f64>,
     pub ours: Figure,
     /// arrow-rs comes first.
@@ -60,7 +62,18 @@ impl Row {
         let counted = peers.iter().filter(|peer| peer.not_counted.is_none());
         let ratio = counted.map(|peer| peer.ms / ours.ms).reduce(f64::min);
         let size_over_arrow_rs = peers.first().and_then(|arrow_rs| ours.size_over(arrow_rs));
-        Self { file, mode, size: 0, uncompressed: false, floor_ms: 0.0, ratio, size_over_arrow_rs, ours, peers }
+        Self {
+            file,
+            mode,
+            size: 0,
+            uncompressed: false,
+            floor_ms: 0.0,
+            ratio,
+            speed_up: None,
+            size_over_arrow_rs,
+            ours,
+            peers,
+        }
     }
 
     /// Headings and their cells.
@@ -69,6 +82,7 @@ impl Row {
         let mut cells =
             vec![("file".into(), self.file.escape_debug().to_string()), ("MB".into(), megabytes(self.size))];
         cells.push(("ratio".into(), self.ratio.map_or("-".into(), |ratio| format!("{ratio:.2}"))));
+        cells.extend(self.speed_up.map(|times| ("speed-up".into(), format!("{times:.2}"))));
         cells.push(("floor".into(), digits(self.floor_ms)));
         cells.extend(figures().map(|figure| (figure.engine.clone(), figure.time_cell())));
         cells.extend(self.size_over_arrow_rs.map(|times| ("size / arrow-rs".into(), format!("{times:.3}"))));

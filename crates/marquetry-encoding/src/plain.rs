@@ -88,15 +88,24 @@ impl BytesDecoder for ByteArrayDecoder {
 const BLOCK: usize = 16;
 const NOT_ASCII: usize = 0x8080_8080;
 
-/// The size of each of the next `BLOCK` values with its length, if they are short and all alike, as ids and hashes are.
-/// Their places then do not have to wait for one another.
+/// Reads the next `BLOCK` values and gives their size, if they are short and all as long as each other, as ids and
+/// hashes are. Their places then do not have to wait for one another.
 #[inline(always)]
-fn common_stride(data: &[u8]) -> Option<usize> {
-    let len = load_padded::<u32>(data, 0);
-    let stride = len.min(0x80) as usize + 4;
-    let values = data.get(..BLOCK * stride).filter(|_| len < 0x80)?;
-    let differs = |index: usize| load_padded::<u32>(values, index * stride) ^ len;
-    (differs(BLOCK - 1) == 0 && (1..BLOCK - 1).fold(0, |any, index| any | differs(index)) == 0).then_some(stride)
+fn read_alike(data: &[u8], at: usize, buffer: u32, out: &mut [View]) -> Option<usize> {
+    let len = Some(load_padded::<u8>(data, at).into()).filter(|len| *len < 0x80)?;
+    let (out, stride): (&mut [View; BLOCK], usize) = (out.try_into().ok()?, len + 4);
+    let values = data.get(at..at + BLOCK * stride + 16)?;
+    let window = |index: usize| bytemuck::pod_read_unaligned::<[u64; 2]>(&values[index * stride..][..16]);
+    if window(BLOCK - 1)[0] as u32 as usize != len {
+        return None;
+    }
+    let mut differences = 0;
+    for (index, view) in out.iter_mut().enumerate() {
+        let window = window(index);
+        differences |= window[0] as u32 ^ len as u32;
+        *view = View::from_window(len, window, at + index * stride + 4, buffer);
+    }
+    (differences == 0).then_some(BLOCK * stride)
 }
 
 /// Text is checked in long stretches, lengths included: a length whose bytes are all ASCII is valid text, and
@@ -105,12 +114,8 @@ fn common_stride(data: &[u8]) -> Option<usize> {
 fn read_views(data: &[u8], out: &mut [View], buffer: u32, text: bool) -> Result<usize> {
     let (mut at, mut stretch) = (0, 0);
     for block in out.chunks_mut(BLOCK) {
-        if let Some(stride) = common_stride(&data[at..]).filter(|_| block.len() == BLOCK) {
-            for (index, view) in block.iter_mut().enumerate() {
-                let start = at + index * stride;
-                *view = View::from_window(stride - 4, load_padded(data, start), start + 4, buffer);
-            }
-            at += BLOCK * stride;
+        if let Some(size) = read_alike(data, at, buffer, block) {
+            at += size;
             continue;
         }
         for view in block {

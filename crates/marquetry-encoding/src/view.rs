@@ -4,7 +4,7 @@ use std::hint::select_unpredictable;
 
 use bytemuck::{Pod, Zeroable};
 use marquetry_base::{Error, Result};
-use marquetry_kernels::{load_padded, min_max, sum_and_max_of_lengths, vectorized};
+use marquetry_kernels::{Simd, Window, load_padded, min_max, sum_and_max_of_lengths, vectorized};
 
 /// A byte array in Arrow's view layout: a 32-bit length, and then either up to 12 bytes padded with zeros, or the
 /// first 4 bytes, a buffer number and an offset.
@@ -127,11 +127,19 @@ impl<'a> ByteArrays<'a> {
         let (low, high) = min_max(self.views, |view| (prefix(view), prefix(view)))?;
         let first = |wanted| self.views.iter().position(|view| prefix(*view) == wanted).map(|index| self.get(index));
         let (mut min, mut max) = (first(low)?, first(high)?);
-        vectorized!(_ => for (index, view) in self.views.iter().enumerate() {
-            if prefix(*view) == high && is_less(max, self.get(index)) {
-                max = self.get(index);
-            } else if prefix(*view) == low && is_less(self.get(index), min) {
-                min = self.get(index);
+        vectorized!(simd => {
+            let (mut min_start, mut max_start) = (Window::load(simd, min, 0), Window::load(simd, max, 0));
+            for (index, view) in self.views.iter().enumerate() {
+                if prefix(*view) != low && prefix(*view) != high {
+                    continue;
+                }
+                let (data, start) = self.locate(index);
+                let (value, value_start) = (&data[start..start + view.len()], Window::load(simd, data, start));
+                if prefix(*view) == high && is_less((max, max_start), (value, value_start)) {
+                    (max, max_start) = (value, value_start);
+                } else if prefix(*view) == low && is_less((value, value_start), (min, min_start)) {
+                    (min, min_start) = (value, value_start);
+                }
             }
         });
         Some([min, max])
@@ -147,6 +155,7 @@ impl<'a> ByteArrays<'a> {
         vectorized!(_ => match self.max_len {
             len if len <= View::INLINE => self.copy_inline::<GAP>(out),
             ..=32 => self.copy_from::<GAP, 32>(0, out),
+            len if len <= 48 => self.copy_from::<GAP, 48>(0, out),
             _ => self.copy_from::<GAP, 64>(0, out),
         });
     }
@@ -166,38 +175,55 @@ impl<'a> ByteArrays<'a> {
     /// A copy of a fixed `N` bytes is one or two instructions, and the next value overwrites the excess.
     #[inline(always)]
     fn copy_from<const GAP: usize, const N: usize>(&self, first: usize, out: &mut [u8]) {
-        let mut at = 0;
-        for index in first..self.views.len() {
-            let (len, (data, start)) = (self.views[index].len(), self.locate(index));
-            out[at..at + GAP].copy_from_slice(&(len as u32).to_le_bytes()[..GAP]);
-            at += GAP;
-            match (data.get(start..start + N), out.get_mut(at..at + N)) {
-                (Some(window), Some(slot)) if len <= N => slot.copy_from_slice(window),
-                _ => copy_exact(&data[start..start + len], &mut out[at..at + len]),
+        let (mut at, mut index) = (0, first);
+        // Long values in one buffer are the common case, and need no choice of where they lie.
+        while let Some(view) = self.views.get(index).filter(|view| view.len() > View::INLINE) {
+            let (number, data) = (view.0[1] as u32, self.buffers[view.0[1] as u32 as usize]);
+            for view in
+                self.views[index..].iter().take_while(|view| view.len() > View::INLINE && view.0[1] as u32 == number)
+            {
+                at = copy_one::<GAP, N>(data, (view.0[1] >> 32) as usize, view.len(), out, at);
+                index += 1;
             }
-            at += len;
+        }
+        for index in index..self.views.len() {
+            let (data, start) = self.locate(index);
+            at = copy_one::<GAP, N>(data, start, self.views[index].len(), out, at);
         }
     }
 }
 
-/// `a < b`, without the call that short values do not repay.
+/// Writes one value at `at`, and says where the next one goes.
 #[inline(always)]
-fn is_less(a: &[u8], b: &[u8]) -> bool {
-    let (len, mut at) = (a.len().min(b.len()), 0);
-    if !(8..=64).contains(&len) {
-        return a < b;
-    }
-    let word =
-        |bytes: &[u8], at: usize| u64::from_be_bytes(*bytes[at..].first_chunk().expect("the word is within both"));
-    while at < len {
-        // The last word overlaps bytes that have been found equal.
-        let (a, b) = (word(a, at.min(len - 8)), word(b, at.min(len - 8)));
-        if a != b {
-            return a < b;
+fn copy_one<const GAP: usize, const N: usize>(
+    data: &[u8],
+    start: usize,
+    len: usize,
+    out: &mut [u8],
+    at: usize,
+) -> usize {
+    let prefix = &(len as u32).to_le_bytes()[..GAP];
+    match (data.get(start..start + N), out.get_mut(at..at.wrapping_add(GAP + N))) {
+        (Some(window), Some(slot)) if len <= N => {
+            slot[..GAP].copy_from_slice(prefix);
+            slot[GAP..].copy_from_slice(window);
         }
-        at += 8;
+        _ => {
+            out[at..at + GAP].copy_from_slice(prefix);
+            copy_exact(&data[start..start + len], &mut out[at + GAP..][..len]);
+        }
     }
-    a.len() < b.len()
+    at + GAP + len
+}
+
+/// `a < b`, given the windows at which they start. Values such as links share a long prefix.
+#[inline(always)]
+fn is_less<S: Simd>((a, a_start): (&[u8], Window<S>), (b, b_start): (&[u8], Window<S>)) -> bool {
+    match a_start.common_prefix(b_start) {
+        shared if shared >= a.len().min(b.len()) => a.len() < b.len(),
+        64.. => a < b,
+        shared => a[shared] < b[shared],
+    }
 }
 
 /// Kept apart so that the compiler does not merge it with the fixed copy into one call of `memcpy`.

@@ -120,6 +120,11 @@ fn byte_arrays() {
         let slices = values.iter().map(String::as_bytes);
         let page = with_views(&values, |views| encoded(|out| plain::encode_byte_arrays(views, out)));
         assert!(plain::byte_arrays(&page).eq(slices.clone()));
+        let extremes = with_views(&values, |views| views.extremes(false).map(|pair| pair.map(<[u8]>::to_vec)));
+        assert_eq!(
+            extremes,
+            slices.clone().min().zip(slices.clone().max()).map(|(min, max)| [min.to_vec(), max.to_vec()])
+        );
         check_bytes(rng, plain::ByteArrayDecoder::new(page), &values);
         check_bytes(
             rng,

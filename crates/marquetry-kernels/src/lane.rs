@@ -103,6 +103,12 @@ impl<S: Simd> Window<S> {
         Self(u8x64::from_fn(self.0.token(), |byte| byte as u8).simd_lt(count).select(self.0, other.0))
     }
 
+    /// How many bytes are the same as those of `other` before the first that is not.
+    #[inline(always)]
+    pub fn common_prefix(self, other: Self) -> usize {
+        self.0.simd_eq(other.0).to_bitmask().trailing_ones() as usize
+    }
+
     /// Overwrites the start of `out`.
     #[inline(always)]
     pub fn store(self, out: &mut [u8]) {

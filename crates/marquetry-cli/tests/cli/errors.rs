@@ -1,6 +1,10 @@
 //! Messages and exit statuses.
 
-use crate::sandbox::Sandbox;
+use std::sync::Arc;
+
+use arrow_array::StringArray;
+
+use crate::sandbox::{Sandbox, batch};
 
 #[test]
 fn bad_files() {
@@ -36,9 +40,10 @@ fn bad_files() {
 fn bad_requests() {
     let sandbox = Sandbox::new();
     sandbox.put("old", b"old");
+    sandbox.parquet("long.parquet", &batch([("v", Arc::new(StringArray::from(vec!["x".repeat(9000)])) as _)]));
     insta::assert_snapshot!(sandbox.transcript(&[
         "cat a.parquet --columns id,nope",
-        "cat a.parquet --memory-limit 1",
+        "cat long.parquet --memory-limit 1",
         "convert a.parquet old",
         "convert a.parquet ./a.parquet --force",
         "convert a.parquet -",

@@ -30,7 +30,8 @@ pub struct ChunkWriter {
     /// Pages that wait for the dictionary to pay for itself. If it never does, they become PLAIN.
     waiting: Vec<Waiting>,
     dictionary_has_paid: bool,
-    /// The chunk before dropped its dictionary, so this one gets a shorter trial.
+    /// The dictionary gets a short trial: the chunk before dropped its own, or the values are vectors of floats.
+    /// Others get a full one, because values that come round in a long cycle look all distinct at first.
     doubtful: bool,
     pages: Vec<Page>,
     packed: usize,
@@ -63,7 +64,7 @@ impl ChunkWriter {
             dictionary: Dictionary::new(physical).filter(|_| encoding == Encoding::RLE_DICTIONARY),
             waiting: Vec::new(),
             dictionary_has_paid: false,
-            doubtful: false,
+            doubtful: column.max_repetition > 0 && matches!(physical, Physical::Float | Physical::Double),
             pages: Vec::new(),
             packed: 0,
             column,
@@ -129,14 +130,15 @@ impl ChunkWriter {
         } else if self.settings.statistics {
             self.facts.statistics.include(&self.column, values);
         }
-        let overflows = self.dictionary.as_ref().is_some_and(|full| full.size() > self.settings.dictionary_bytes);
+        let (limit, on_trial) = (self.settings.dictionary_bytes, self.doubtful && !self.dictionary_has_paid);
+        let fails = |dictionary: &Dictionary| {
+            dictionary.size() > limit || (on_trial && !dictionary.pays() && dictionary.is_hopeless(limit))
+        };
         let size = self.plain.size().max(self.codes.len()).max(self.facts.entries);
-        if overflows || self.facts.rows >= self.settings.page_rows || size >= self.settings.page_bytes {
+        if self.dictionary.as_ref().is_some_and(fails) {
+            self.flush()?;
+        } else if self.facts.rows >= self.settings.page_rows || size >= self.settings.page_bytes {
             self.cut_page()?;
-            let hopeless = self.doubtful && self.dictionary.as_ref().is_some_and(Dictionary::is_all_distinct);
-            if overflows || hopeless {
-                self.close_dictionary()?;
-            }
         }
         Ok(())
     }
@@ -147,7 +149,7 @@ impl ChunkWriter {
         &mut self.pages[first..]
     }
 
-    /// Cuts the last page and the dictionary page. Only [`finish`](Self::finish) may follow.
+    /// Cuts the current page and the dictionary page. Any later rows are written without a dictionary.
     pub fn flush(&mut self) -> Result<()> {
         self.cut_page()?;
         self.close_dictionary()

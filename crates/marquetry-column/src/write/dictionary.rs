@@ -63,9 +63,12 @@ impl Dictionary {
         self.size() + self.values * bit_width(self.len() as u64) / 8 < self.plain_len
     }
 
-    /// Whether hardly any value so far has come twice.
-    pub fn is_all_distinct(&self) -> bool {
-        self.len() >= self.values - self.values / 16
+    /// Whether so few values have come twice that, if they come in random order, there are far too many for `limit`
+    /// bytes. Among `n` draws from `k` values, about `n * n / 2k` are repeats.
+    pub fn is_hopeless(&self, limit: usize) -> bool {
+        let (draws, repeats) = (self.values as f64, self.values.saturating_sub(self.len()) as f64);
+        let fitting = limit as f64 * self.len() as f64 / self.size().max(1) as f64;
+        self.values >= 8192 && draws * draws > 2.0 * repeats * 2.0 * fitting
     }
 
     pub fn with_entries<R>(&self, then: impl FnOnce(Values<'_>) -> R) -> R {
