@@ -43,7 +43,8 @@ fn bad_requests() {
     sandbox.parquet("long.parquet", &batch([("v", Arc::new(StringArray::from(vec!["x".repeat(9000)])) as _)]));
     insta::assert_snapshot!(sandbox.transcript(&[
         "cat a.parquet --columns id,nope",
-        "cat long.parquet --memory-limit 1",
+        "convert long.parquet packed.parquet",
+        "cat packed.parquet --memory-limit 1",
         "convert a.parquet old",
         "convert a.parquet ./a.parquet --force",
         "convert a.parquet -",

@@ -15,8 +15,9 @@ const BATCH_ROWS: usize = 8192;
 /// A default batch has fewer rows where one column of it, or all together, would pass these sizes.
 const COLUMN_BYTES: f64 = (2 << 20) as f64;
 const BATCH_BYTES: f64 = (256 << 20) as f64;
-/// With several threads, a segment is about this large, so that a unit of work dwarfs the cost of scheduling it.
-const SEGMENT_BYTES: f64 = (8 << 20) as f64;
+/// With several threads, a segment is about this large: enough that a unit of work dwarfs the cost of scheduling it,
+/// and little enough that its buffers are still in cache when they come round again.
+const SEGMENT_BYTES: f64 = (2 << 20) as f64;
 /// A read of fewer values than this ends before another thread could wake.
 const FEW_VALUES: u64 = 100_000;
 
