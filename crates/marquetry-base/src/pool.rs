@@ -235,7 +235,7 @@ impl Buffer {
 
     /// Moves to a smaller allocation if much of this one is unused, for a buffer that will be kept long.
     pub fn shrink(&mut self) -> Result<()> {
-        if self.memory.size > self.len + self.len / 12 + 2 * ALIGNMENT {
+        if self.memory.size > self.len + self.len / 32 + 2 * ALIGNMENT {
             self.reallocate(self.len.max(1))
         } else {
             Ok(())

@@ -1,6 +1,6 @@
 //! PLAIN: values back to back, byte arrays each after a 32-bit length, booleans as bits.
 
-use marquetry_base::{Buffer, Bytes, Result};
+use marquetry_base::{Buffer, Bytes, Pool, Result};
 use marquetry_kernels::{Bitmap, load_padded, vectorized};
 
 use crate::view::{check_parts, check_text, copy_exact};
@@ -149,6 +149,64 @@ impl BytesDecoder for ByteArrayDecoder {
 }
 
 impl Spare for ByteArrayDecoder {
+    fn has_spare(&self) -> bool {
+        !is_padding(&self.data)
+    }
+}
+
+/// Byte arrays that have been found and checked once. Clones then read and skip them without a walk from length to length.
+#[derive(Clone)]
+pub struct Walked {
+    views: Bytes,
+    data: Bytes,
+    /// How many bytes have left the front of `data`.
+    passed: u64,
+}
+
+impl Walked {
+    /// Finds the first `count` byte arrays of `data`. With `text`, each is checked to be UTF-8.
+    pub fn new(data: Bytes, count: usize, text: bool, pool: &Pool) -> Result<Self> {
+        if count > data.len() / 4 {
+            return Err(ends_early("PLAIN"));
+        }
+        let mut views = pool.take(count * size_of::<View>())?;
+        ByteArrayDecoder::new(data.clone()).read(views.typed_mut(), 0, text)?;
+        Ok(Self { views: views.freeze(), data, passed: 0 })
+    }
+
+    /// The views and the bytes of the next `count` values.
+    fn take(&mut self, count: usize) -> Result<(Bytes, Bytes)> {
+        if count > self.views.len() / size_of::<View>() {
+            return Err(ends_early("PLAIN"));
+        }
+        let views = self.views.split_to(count * size_of::<View>());
+        let size = ByteArrays::new(as_views(&views), &[]).total_len() + 4 * count;
+        self.passed += size as u64;
+        Ok((views, self.data.split_to(size)))
+    }
+}
+
+/// Empty `Bytes` need not be aligned.
+fn as_views(bytes: &[u8]) -> &[View] {
+    if bytes.is_empty() { &[] } else { bytemuck::cast_slice(bytes) }
+}
+
+impl BytesDecoder for Walked {
+    fn read(&mut self, out: &mut [View], buffer: u32, _: bool) -> Result<Bytes> {
+        let shift = u64::from(buffer).wrapping_sub(self.passed << 32);
+        let (views, data) = self.take(out.len())?;
+        let moved =
+            |view: View| View([view.0[0], view.0[1].wrapping_add(if view.len() > View::INLINE { shift } else { 0 })]);
+        vectorized!(_ => out.iter_mut().zip(as_views(&views)).for_each(|(out, view)| *out = moved(*view)));
+        Ok(data)
+    }
+
+    fn skip(&mut self, count: usize) -> Result<()> {
+        self.take(count).map(drop)
+    }
+}
+
+impl Spare for Walked {
     fn has_spare(&self) -> bool {
         !is_padding(&self.data)
     }

@@ -22,9 +22,7 @@ pub struct ChunkReader {
     /// A dictionary page that was skipped. The pages that are read may not need it.
     unread_dictionary: Option<Page>,
     starts: Option<Arc<[PageStart]>>,
-    /// Where pages are left for another reader, and where another has left them.
-    leads: Option<Arc<Relay>>,
-    follows: Option<Arc<Relay>>,
+    relay: Option<Relay>,
     page: Option<OpenPage>,
     /// The last value of the page before, for the one writer whose pages depend on it.
     previous: Bytes,
@@ -63,8 +61,7 @@ impl ChunkReader {
             dictionary: None,
             unread_dictionary: None,
             starts: None,
-            leads: None,
-            follows: None,
+            relay: None,
             is_counted: true,
             page: None,
             previous: Bytes::new(),
@@ -87,14 +84,9 @@ impl ChunkReader {
         Self { starts, ..self }
     }
 
-    /// Leaves each data page that it opens in `relay`, which must serve this chunk alone.
-    pub fn leading(self, relay: Option<Arc<Relay>>) -> Self {
-        Self { leads: relay, ..self }
-    }
-
-    /// Takes the pages that `relay` still holds from there.
-    pub fn following(self, relay: Option<Arc<Relay>>) -> Self {
-        Self { follows: relay, ..self }
+    /// Shares opened pages through `relay`, which must serve this chunk alone.
+    pub fn relayed_by(self, relay: Option<Relay>) -> Self {
+        Self { relay, ..self }
     }
 
     /// Gives the column's last value in the row group before, which only
@@ -229,16 +221,14 @@ impl ChunkReader {
         if let Some(page @ Page { content: Content::Dictionary { entries, encoding }, .. }) =
             &self.unread_dictionary.take()
         {
-            let mut load = || {
+            let relay = self.relay.clone();
+            let mut open = || {
                 let stored = self.verified(page)?;
-                read_dictionary(
-                    &self.plan,
-                    *encoding,
-                    open::decompress(&self.plan, self.codec, stored, page.uncompressed_len)?,
-                    *entries,
-                )
+                open::decompress(&self.plan, self.codec, stored, page.uncompressed_len)
             };
-            self.dictionary = Some(Arc::new(load().map_err(|error| page.locate(error))?));
+            let data = if let Some(relay) = relay { relay.dictionary(open) } else { open() };
+            let dictionary = data.and_then(|data| read_dictionary(&self.plan, *encoding, data, *entries));
+            self.dictionary = Some(Arc::new(dictionary.map_err(|error| page.locate(error))?));
         }
         Ok(())
     }
@@ -349,22 +339,28 @@ impl ChunkReader {
                 if matches!(encoding, Encoding::RLE_DICTIONARY | Encoding::PLAIN_DICTIONARY) {
                     self.load_dictionary()?;
                 }
-                let open::Streams { repetition, definition, values: data } = self.streams(page, layout, entries)?;
+                let open::Streams { repetition, definition, values: data, walked } =
+                    self.streams(page, layout, encoding, entries)?;
                 let (dictionary, previous) = (self.dictionary.clone(), std::mem::take(&mut self.previous));
-                let values = Decoder::Unopened { encoding, data, dictionary, previous };
+                let values = walked.map_or(Decoder::Unopened { encoding, data, dictionary, previous }, Decoder::Walked);
                 self.page = Some(OpenPage { page: page.clone(), left: entries, repetition, definition, values });
             }
         }
         Ok(())
     }
 
-    fn streams(&mut self, page: &Page, layout: Layout, entries: usize) -> Result<open::Streams> {
-        if let Some(streams) = self.follows.as_ref().and_then(|relay| relay.take(page)) {
+    fn streams(&mut self, page: &Page, layout: Layout, encoding: Encoding, entries: usize) -> Result<open::Streams> {
+        if let Some(streams) = self.relay.as_ref().and_then(|relay| relay.take(page)) {
             return Ok(streams);
         }
         let stored = self.verified(page)?;
-        let streams = open::streams(&self.plan, self.codec, layout, entries, stored, page.uncompressed_len)?;
-        self.leads.iter().for_each(|relay| relay.put(page, &streams));
+        let mut streams = open::streams(&self.plan, self.codec, layout, entries, stored, page.uncompressed_len)?;
+        if let Some(relay) = self.relay.as_ref().filter(|relay| relay.wants(page)) {
+            if encoding == Encoding::PLAIN {
+                streams.walk(&self.plan, entries)?;
+            }
+            relay.put(page, &streams);
+        }
         Ok(streams)
     }
 

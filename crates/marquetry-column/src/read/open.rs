@@ -3,11 +3,11 @@
 use marquetry_base::{Bytes, Error, Result};
 use marquetry_codec::Codec;
 use marquetry_compat::Feature;
-use marquetry_encoding::{bit_packed, bit_width, hybrid};
+use marquetry_encoding::{bit_packed, bit_width, hybrid, plain};
 use marquetry_format::thrift::{Encoding, PageType};
 
-use super::Plan;
-use super::levels::LevelDecoder;
+use super::levels::{LevelDecoder, Levels};
+use super::{Form, Plan};
 use crate::page::Layout;
 
 /// The three parts of a data page.
@@ -16,6 +16,23 @@ pub(super) struct Streams {
     pub repetition: LevelDecoder,
     pub definition: LevelDecoder,
     pub values: Bytes,
+    /// PLAIN byte arrays, if they have been [walked](Self::walk).
+    pub walked: Option<plain::Walked>,
+}
+
+impl Streams {
+    /// Finds the byte arrays of a PLAIN page that will be decoded twice, since that is most of the work.
+    pub fn walk(&mut self, plan: &Plan, entries: usize) -> Result<()> {
+        // More entries than bytes means mostly nulls, whose levels could be far larger than the page.
+        if let Form::Views { text } = plan.form
+            && entries <= self.values.len()
+        {
+            let (mut levels, max) = (Levels::new(plan, entries)?, plan.column.max_definition);
+            let count = levels.read_definitions(&mut self.definition.clone(), max, entries)?;
+            self.walked = Some(plain::Walked::new(self.values.clone(), count, text, &plan.pool)?);
+        }
+        Ok(())
+    }
 }
 
 /// Admits a page that holds neither values nor a dictionary, unless its type is unknown and so it might.
@@ -50,14 +67,14 @@ pub(super) fn streams(
             let mut values = decompress(plan, codec, stored, len)?;
             let repetition = v1_levels(plan, &mut values, encodings[0], widths[0], entries)?;
             let definition = v1_levels(plan, &mut values, encodings[1], widths[1], entries)?;
-            Ok(Streams { repetition, definition, values })
+            Ok(Streams { repetition, definition, values, walked: None })
         }
         Layout::V2 { lengths, compressed } => {
             let repetition = hybrid_levels(split(&mut stored, lengths[0])?, widths[0])?;
             let definition = hybrid_levels(split(&mut stored, lengths[1])?, widths[1])?;
             let len = len.checked_sub(lengths[0] + lengths[1]).ok_or_else(levels_overrun)?;
             let codec = if compressed || plan.quirks.v2_always_compressed { codec } else { Codec::None };
-            Ok(Streams { repetition, definition, values: decompress(plan, codec, stored, len)? })
+            Ok(Streams { repetition, definition, values: decompress(plan, codec, stored, len)?, walked: None })
         }
     }
 }

@@ -24,11 +24,15 @@ pub(super) fn stretches(selected: &Bitmap) -> Vec<Range<usize>> {
 /// The entries of the `kept` rows. A row starts at each repetition level of 0.
 pub(super) fn entries_of(repetition: &[u8], kept: &Bitmap) -> Bitmap {
     let starts = marquetry_kernels::masks::between(repetition, 0, 0);
-    let mut entries = Bitmap::with_capacity(repetition.len());
-    for (row, end) in starts.ones().skip(1).chain([repetition.len()]).enumerate().take(kept.len()) {
-        entries.push_run(kept.get(row), end - entries.len());
-    }
-    entries
+    let firsts = kept.expand(&starts);
+    // Adding a kept row's first bit carries through the ones that stand for the row's other entries, and clears them.
+    let mut carry = false;
+    let words = starts.words().iter().zip(firsts.words()).map(|(start, first)| {
+        let sum;
+        (sum, carry) = (!start | first).carrying_add(*first, carry);
+        first | !start & !sum
+    });
+    Bitmap::from_words(words.collect(), repetition.len())
 }
 
 /// The `kept` ones among values of `width` bytes.

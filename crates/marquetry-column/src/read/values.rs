@@ -34,6 +34,7 @@ pub(super) enum Decoder {
     Plain(plain::Decoder),
     Fixed(Box<dyn FixedDecoder>),
     PlainBytes(plain::ByteArrayDecoder),
+    Walked(plain::Walked),
     Lengths(Box<delta_length::Decoder>),
     /// Named because its last value may reach into the next page.
     Prefixed(Box<delta_bytes::Decoder>),
@@ -91,6 +92,7 @@ impl Decoder {
             Self::Plain(decoder) => decoder,
             Self::Fixed(decoder) => &**decoder,
             Self::PlainBytes(decoder) => decoder,
+            Self::Walked(decoder) => decoder,
             Self::Lengths(decoder) => &**decoder,
             Self::Prefixed(decoder) => &**decoder,
         };
@@ -110,6 +112,7 @@ impl Decoder {
             Self::Plain(decoder) => decoder.skip(count),
             Self::Fixed(decoder) => decoder.skip(count),
             Self::PlainBytes(decoder) => decoder.skip(count),
+            Self::Walked(decoder) => decoder.skip(count),
             Self::Lengths(decoder) => decoder.skip(count),
             Self::Prefixed(decoder) => BytesDecoder::skip(&mut **decoder, count),
         }
@@ -192,6 +195,7 @@ impl<'a> Dense<'a> {
             (Decoder::Plain(decoder), _) => self.push_plain(decoder.take(count)?, count),
             (Decoder::Fixed(decoder), _) => self.read_fixed(count, |out| decoder.read(out)),
             (Decoder::PlainBytes(decoder), &Form::Views { text }) => self.read_views(decoder, count, text),
+            (Decoder::Walked(decoder), &Form::Views { text }) => self.read_views(decoder, count, text),
             (Decoder::Lengths(decoder), &Form::Views { text }) => self.read_views(&mut **decoder, count, text),
             (Decoder::Prefixed(decoder), &Form::Views { text }) => self.read_views(&mut **decoder, count, text),
             (Decoder::Prefixed(decoder), _) => self.read_fixed(count, |out| FixedDecoder::read(&mut **decoder, out)),

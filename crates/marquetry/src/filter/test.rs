@@ -1,5 +1,6 @@
 //! A test of one column, and applying it to decoded values.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use arrow_buffer::i256;
@@ -28,8 +29,10 @@ pub(crate) struct Test {
 /// Which entries of a dictionary pass, so that each is tested once.
 pub(super) struct Verdicts {
     passing: Bitmap,
+    /// The first few of their codes, each as a range.
+    ranges: Vec<(u32, u32)>,
     /// The same as words, which can be gathered.
-    words: Vec<u32>,
+    words: OnceCell<Vec<u32>>,
 }
 
 impl Test {
@@ -78,7 +81,8 @@ impl Test {
             }
             _ => self.fixed(&dictionary.entries, dictionary.len),
         };
-        Verdicts { words: (0..passing.len()).map(|code| passing.get(code).into()).collect(), passing }
+        let ranges = passing.ones().take(FEW_CODES + 1).map(|code| (code as u32, code as u32)).collect();
+        Verdicts { passing, ranges, words: OnceCell::new() }
     }
 
     fn fixed(&self, data: &[u8], len: usize) -> Bitmap {
@@ -144,16 +148,17 @@ impl Test {
 
 impl Verdicts {
     pub fn any(&self) -> bool {
-        self.passing.ones().next().is_some()
+        !self.ranges.is_empty()
     }
 
     fn of(&self, codes: &[u32]) -> Bitmap {
-        let few: Vec<_> = self.passing.ones().take(2).map(|code| (code as u32, code as u32)).collect();
-        if few.len() <= 1 {
-            return within(bytemuck::cast_slice(codes), |code| code, &few);
+        if self.ranges.len() <= FEW_CODES {
+            return within(bytemuck::cast_slice(codes), |code| code, &self.ranges);
         }
+        let entries =
+            self.words.get_or_init(|| (0..self.passing.len()).map(|code| self.passing.get(code).into()).collect());
         let mut words = vec![0; size_of_val(codes)];
-        gather(bytemuck::cast_slice(&self.words), 4, codes, &mut words).expect("the codes were checked");
+        gather(bytemuck::cast_slice(entries), 4, codes, &mut words).expect("the codes were checked");
         within(&words, |word: u32| word, &[(1, 1)])
     }
 }
@@ -166,6 +171,8 @@ pub(super) fn only_value<'a>(start: Option<&'a Key>, end: Option<&Key>) -> Optio
 
 /// Up to this many ranges take a vector pass each, and more take a search for each value.
 const FEW_RANGES: usize = 6;
+/// Up to this many codes are compared faster than all are looked up.
+const FEW_CODES: usize = 4;
 
 /// Which values have a key in one of the closed `ranges`, which are in order.
 fn within<T: Pod + Ord>(data: &[u8], key: impl Fn(T) -> T, ranges: &[(T, T)]) -> Bitmap {

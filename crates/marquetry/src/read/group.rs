@@ -50,9 +50,8 @@ pub(super) struct Found {
     previous: Bytes,
     /// About how many bytes reading one row of it touches.
     row_bytes: f64,
-    /// For a column that is both tested and read: the test leads, and the read follows.
-    leads: Option<Arc<Relay>>,
-    follows: Option<Arc<Relay>>,
+    /// For a column that is tested. If it is read too, the test leads and the read follows.
+    relay: Option<Relay>,
 }
 
 impl Found {
@@ -60,7 +59,7 @@ impl Found {
         let starts =
             if group.skips { page_starts(job.file.footer(), &*job.source, group.number, self.column)? } else { None };
         let reader = job.chunk_reader(plan, self.chunk.clone())?.after(self.previous.clone()).indexed_by(starts);
-        Ok(reader.leading(self.leads.clone()).following(self.follows.clone()))
+        Ok(reader.relayed_by(self.relay.clone()))
     }
 }
 
@@ -77,18 +76,21 @@ pub(super) struct Planner {
 impl Planner {
     /// `None` if no row can pass the filter.
     pub fn plan(&mut self, job: &Job, number: usize, explain: &mut Explain) -> Result<Option<Group>> {
-        let Some(Pruned { node, rows: candidates }) = self.prune(job, number, explain)? else { return Ok(None) };
+        let relays = self.relays(job);
+        let Some(Pruned { node, rows: candidates }) = self.prune(job, number, &relays, explain)? else {
+            return Ok(None);
+        };
         let filter = Some(node).filter(|node| *node != Node::Constant(true));
         let tests = job.filter.iter().filter(|_| filter.is_some()).flat_map(|filter| &filter.tests);
         let mut tested: Vec<_> =
             tests.clone().map(|test| self.find(job, number, test.column, &test.plan)).collect::<Result<_>>()?;
         let columns = job.binding.columns.iter().map(|column| self.find(job, number, column.index, &column.plan));
         let mut columns: Vec<_> = columns.collect::<Result<_>>()?;
-        let capacity = RELAY_BYTES.min(self.memory_limit / 64 / tested.len().max(1));
-        for test in &mut tested {
-            if let Some(read) = columns.iter_mut().find(|it| it.column == test.column && it.follows.is_none()) {
-                read.follows = Some(test.leads.insert(Arc::new(Relay::new(capacity))).clone());
+        for (test, relay) in tested.iter_mut().zip(relays) {
+            if let Some(read) = columns.iter_mut().find(|it| it.column == test.column && it.relay.is_none()) {
+                read.relay = Some(relay.follower());
             }
+            test.relay = Some(relay);
         }
 
         let mut order: Vec<usize> = (0..columns.len()).collect();
@@ -126,7 +128,15 @@ impl Planner {
         }))
     }
 
-    fn prune(&self, job: &Job, number: usize, explain: &mut Explain) -> Result<Option<Pruned>> {
+    /// One for each test. It keeps data pages only if the column is read too.
+    fn relays(&self, job: &Job) -> Vec<Relay> {
+        let tests = job.filter.as_ref().map_or(&[][..], |filter| &filter.tests);
+        let capacity = RELAY_BYTES.min(self.memory_limit / 64 / tests.len().max(1));
+        let is_read = |index| job.binding.columns.iter().any(|column| column.index == index);
+        tests.iter().map(|test| Relay::new(if is_read(test.column) { capacity } else { 0 })).collect()
+    }
+
+    fn prune(&self, job: &Job, number: usize, relays: &[Relay], explain: &mut Explain) -> Result<Option<Pruned>> {
         let footer = job.file.footer();
         let Some(filter) = &job.filter else {
             (explain.row_groups, explain.rows) =
@@ -134,8 +144,9 @@ impl Planner {
             return Ok(Some(Pruned { node: Node::Constant(true), rows: Set::all(true) }));
         };
         let open = |test: usize| {
-            let test = &filter.tests[test];
-            job.chunk_reader(&test.plan, find_chunk(footer, &job.source, number, test.column)?.0)
+            let (relay, test) = (relays[test].clone(), &filter.tests[test]);
+            let reader = job.chunk_reader(&test.plan, find_chunk(footer, &job.source, number, test.column)?.0)?;
+            Ok(reader.relayed_by(Some(relay)))
         };
         prune((footer, &*job.source, number), filter, &open, explain)
     }
@@ -146,6 +157,6 @@ impl Planner {
         let (chunk, uncompressed) = found.map_err(|error| error.in_column(footer.schema().path(column).join(".")))?;
         let row_bytes = (chunk.entries as f64 * plan.form.width() as f64 + uncompressed as f64) / chunk.rows as f64;
         let previous = self.borrowed.before(job, row_group, column, plan);
-        Ok(Found { column, chunk, previous, row_bytes, leads: None, follows: None })
+        Ok(Found { column, chunk, previous, row_bytes, relay: None })
     }
 }
