@@ -11,15 +11,10 @@ const TOLERATED: [(&str, &str); 2] = [("ColumnChunk", "file_offset"), ("ColumnMe
 /// Rust keywords that are plausible as field names.
 const KEYWORDS: [&str; 8] = ["box", "final", "in", "match", "mod", "ref", "type", "use"];
 
-const PREAMBLE: &str = "\
-// Written by `cargo xtask codegen`. Edit spec-notes/parquet.thrift, not this file.
-
-use super::macros::prelude::*;
-";
-
-pub fn bindings(idl: &Idl) -> Result<String> {
-    let mut code = PREAMBLE.to_owned();
-    for (name, definition) in idl {
+/// The bindings of the `wanted` definitions, which may use any type of `idl`.
+pub fn bindings(idl: &Idl, wanted: &Idl) -> Result<String> {
+    let mut code = String::new();
+    for (name, definition) in wanted {
         code += &invocation(idl, name, definition).with_context(|| format!("in {name}"))?;
     }
     Ok(code)

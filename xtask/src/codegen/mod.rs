@@ -11,6 +11,9 @@ use crate::in_workspace;
 
 const IDL: &str = "spec-notes/parquet.thrift";
 const BINDINGS: &str = "crates/marquetry-format/src/thrift/generated.rs";
+/// It builds on the types of the first.
+const LEVEL_2_IDL: &str = "spec-notes/level2.thrift";
+const LEVEL_2_BINDINGS: &str = "crates/marquetry-format/src/thrift/level2.rs";
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -26,16 +29,33 @@ pub fn run(options: &Options) -> Result<()> {
     let idl = options.idl.clone().unwrap_or_else(|| in_workspace(IDL));
     let text = fs::read_to_string(&idl).with_context(|| format!("cannot read {}", idl.display()))?;
     let fresh = generate(&text).with_context(|| format!("cannot generate bindings from {}", idl.display()))?;
-    let path = in_workspace(BINDINGS);
+    update(BINDINGS, &fresh, options)?;
+    let level_2 = generate_on_top(&text, &fs::read_to_string(in_workspace(LEVEL_2_IDL))?);
+    update(LEVEL_2_BINDINGS, &level_2.with_context(|| format!("cannot generate bindings from {LEVEL_2_IDL}"))?, options)
+}
+
+fn update(bindings: &str, fresh: &str, options: &Options) -> Result<()> {
+    let path = in_workspace(bindings);
     if fs::read_to_string(&path).is_ok_and(|committed| committed == fresh) {
         return Ok(());
     }
-    ensure!(!options.check, "{BINDINGS} is stale: run `cargo xtask codegen`");
-    fs::write(path, fresh).with_context(|| format!("cannot write {BINDINGS}"))
+    ensure!(!options.check, "{bindings} is stale: run `cargo xtask codegen`");
+    fs::write(path, fresh).with_context(|| format!("cannot write {bindings}"))
 }
 
 fn generate(text: &str) -> Result<String> {
-    emit::bindings(&idl::parse(text)?)
+    let idl = idl::parse(text)?;
+    Ok(preamble(IDL) + &emit::bindings(&idl, &idl)?)
+}
+
+fn generate_on_top(base: &str, text: &str) -> Result<String> {
+    let both = format!("{text}\n{base}");
+    let preamble = preamble(LEVEL_2_IDL).replace("use super::", "use super::generated::*;\nuse super::");
+    Ok(format!("//! The footer of the level 2 draft.\n\n{preamble}{}", emit::bindings(&idl::parse(&both)?, &idl::parse(text)?)?))
+}
+
+fn preamble(idl: &str) -> String {
+    format!("// Written by `cargo xtask codegen`. Edit {idl}, not this file.\n\nuse super::macros::prelude::*;\n")
 }
 
 #[cfg(test)]

@@ -13,6 +13,7 @@ mod macros;
 mod decode;
 mod encode;
 mod generated;
+pub mod level2;
 mod member;
 pub mod raw;
 mod reader;
