@@ -32,6 +32,16 @@ impl fmt::Display for Kind {
     }
 }
 
+/// What lies behind a failure, where a caller may act on more than its [`Kind`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Cause {
+    /// The file's seal is damaged, or does not match the footer.
+    BrokenSeal,
+    /// A key was needed, and is not among those given.
+    MissingKey,
+}
+
 /// Where a failure lies. Row groups and pages count from 0, and a dictionary page counts as a page.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -71,6 +81,7 @@ struct Details {
     kind: Kind,
     message: String,
     place: Place,
+    cause: Option<Cause>,
     io: Option<io::Error>,
 }
 
@@ -78,7 +89,7 @@ impl Error {
     /// An error of the given kind, with no place yet.
     #[cold]
     pub fn new(kind: Kind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), place: Place::default(), io: None }))
+        Self(Box::new(Details { kind, message: message.into(), place: Place::default(), cause: None, io: None }))
     }
 
     /// A [`Kind::Damaged`] error.
@@ -106,6 +117,11 @@ impl Error {
         self.0.kind
     }
 
+    /// What lies behind it, if that is one of the known causes.
+    pub fn cause(&self) -> Option<Cause> {
+        self.0.cause
+    }
+
     /// Where it lies.
     pub fn place(&self) -> &Place {
         &self.0.place
@@ -124,6 +140,12 @@ impl Error {
     /// Puts what was being done in front of the message.
     pub fn context(mut self, doing: impl fmt::Display) -> Self {
         self.0.message = format!("{doing}: {}", self.0.message);
+        self
+    }
+
+    /// Names the cause.
+    pub fn because(mut self, cause: Cause) -> Self {
+        self.0.cause.get_or_insert(cause);
         self
     }
 

@@ -7,7 +7,7 @@ mod source;
 mod text;
 
 pub use bytes::Bytes;
-pub use error::{Error, Kind, Place, Result};
+pub use error::{Cause, Error, Kind, Place, Result};
 pub use pool::{Buffer, Pool};
 pub use source::Source;
 pub use text::escape;

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
+mod decrypt;
 pub mod page;
 pub mod read;
 pub mod write;

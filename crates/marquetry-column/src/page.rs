@@ -3,14 +3,20 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use marquetry_base::{Bytes, Error, Kind, Result, Source};
+use marquetry_base::{Bytes, Error, Kind, Pool, Result, Source};
+use marquetry_checksum::Policy;
 use marquetry_checksum::seal::Seal;
+use marquetry_crypto::{Cipher, first_module_len};
 use marquetry_format::thrift::{Encoding, PageHeader, PageType};
+
+use crate::decrypt::PageCipher;
 
 /// The least that is fetched at once, so that tiny pages do not each cost a read.
 const READ_AHEAD: u64 = 32 << 10;
 /// Fetched beyond a page, in the hope that it holds the next header.
 const HEADER_GUESS: u64 = 256;
+/// No header is looked for in more bytes than this.
+const LONGEST_HEADER: u64 = 64 << 20;
 
 /// A page's header, with its numbers checked, and its place.
 #[derive(Clone, Debug)]
@@ -93,12 +99,21 @@ pub struct Pages {
     window: Bytes,
     window_start: u64,
     seal: Option<Arc<Seal>>,
+    cipher: Option<PageCipher>,
 }
 
 impl Pages {
     /// Starts at the first page in `range`.
     pub fn new(source: Arc<dyn Source>, range: Range<u64>) -> Self {
-        Self { source, window_start: range.start, unread: range, index: 0, window: Bytes::new(), seal: None }
+        Self {
+            source,
+            window_start: range.start,
+            unread: range,
+            index: 0,
+            window: Bytes::new(),
+            seal: None,
+            cipher: None,
+        }
     }
 
     /// Checks each header against `seal`.
@@ -106,13 +121,19 @@ impl Pages {
         Self { seal, ..self }
     }
 
+    /// Decrypts each header, and each page's [contents](Self::contents). A seal then has nothing to add.
+    pub fn decrypted_by(self, cipher: Option<Cipher>) -> Self {
+        Self { cipher: cipher.map(PageCipher::new), ..self }
+    }
+
     /// Goes on with the page at `offset`, after one whose header could not be read.
     pub fn resume_at(&mut self, offset: u64) {
         (self.unread.start, self.index) = (offset.max(self.unread.start), self.index + 1);
     }
 
-    /// Goes on with a later page, given its offset and its position in the chunk.
+    /// Goes on with a later page, given its offset and its position in the chunk. Any dictionary has been passed.
     pub(crate) fn jump_to(&mut self, offset: u64, index: usize) {
+        self.cipher.iter_mut().for_each(PageCipher::pass_dictionary);
         (self.unread.start, self.index) = (offset, index);
     }
 
@@ -123,10 +144,16 @@ impl Pages {
 
     /// Reads the next header, or gives `None` at the end of the range.
     pub fn next_page(&mut self) -> Result<Option<Page>> {
+        self.next_page_with(|_| ())
+    }
+
+    /// The same, and shows the whole header to `see`.
+    pub fn next_page_with(&mut self, see: impl FnOnce(&PageHeader<'_>)) -> Result<Option<Page>> {
         if self.unread.is_empty() {
             return Ok(None);
         }
-        let page = self.read_header().map_err(|error| self.locate(error))?;
+        let page = if self.cipher.is_some() { self.decrypt_header(see) } else { self.read_header(see) };
+        let page = page.map_err(|error| self.locate(error))?;
         self.unread.start = page.body.end;
         self.index += 1;
         Ok(Some(page))
@@ -139,11 +166,24 @@ impl Pages {
 
     /// The stored bytes of a page that has been found.
     pub fn body(&mut self, page: &Page) -> Result<Bytes> {
-        let len = page.body.end - page.body.start;
-        if self.fetched_from(page.body.start).len() < len as usize {
-            self.fetch(page.body.start, len, len + HEADER_GUESS)?;
+        self.bytes_at(page.body.start, page.body.end - page.body.start)
+    }
+
+    /// The same, checked and decrypted, and still compressed.
+    pub fn contents(&mut self, page: &Page, checksums: Policy, pool: &Pool) -> Result<Bytes> {
+        let stored = self.body(page)?;
+        match &self.cipher {
+            Some(cipher) => cipher.body(page, &stored, checksums, pool),
+            None => checksums.check(page.crc, &stored).map(|()| stored),
         }
-        let start = page.body.start.saturating_sub(self.window_start).min(self.window.len() as u64) as usize;
+    }
+
+    /// Bytes that lie within the chunk.
+    fn bytes_at(&mut self, offset: u64, len: u64) -> Result<Bytes> {
+        if self.fetched_from(offset).len() < len as usize {
+            self.fetch(offset, len, len + HEADER_GUESS)?;
+        }
+        let start = offset.saturating_sub(self.window_start).min(self.window.len() as u64) as usize;
         Ok(self.window.slice(start..start + len as usize))
     }
 
@@ -166,7 +206,7 @@ impl Pages {
     }
 
     /// A header does not state its own size, so a failure to decode it may only mean that more bytes are needed.
-    fn read_header(&mut self) -> Result<Page> {
+    fn read_header(&mut self, see: impl FnOnce(&PageHeader<'_>)) -> Result<Page> {
         let offset = self.unread.start;
         loop {
             let bytes = self.fetched_from(offset);
@@ -178,14 +218,26 @@ impl Pages {
                         let end = start.saturating_add_signed(header.compressed_page_size.into());
                         seal.check_header(&*self.source, offset..end, &bytes[..len])?;
                     }
+                    see(&header);
                     return self.check(&header, start);
                 }
-                Some(Err(error)) if offset + fetched == self.unread.end || fetched > 64 << 20 => {
+                Some(Err(error)) if offset + fetched == self.unread.end || fetched > LONGEST_HEADER => {
                     return Err(Error::damaged(format!("the page header cannot be decoded: {}", error.message())));
                 }
                 _ => self.fetch(offset, fetched * 2 + 16, fetched * 8)?,
             }
         }
+    }
+
+    fn decrypt_header(&mut self, see: impl FnOnce(&PageHeader<'_>)) -> Result<Page> {
+        let (offset, room) = (self.unread.start, LONGEST_HEADER.min(self.unread.end - self.unread.start));
+        let len = first_module_len(&self.bytes_at(offset, room.min(4))?).filter(|len| *len <= room);
+        let len = len.ok_or_else(|| Error::damaged("the encrypted page header has a wrong length"))?;
+        let stored = self.bytes_at(offset, len)?;
+        let plain = self.cipher.as_mut().expect("the chunk is encrypted").header(self.index, &stored)?;
+        let (header, _) = PageHeader::decode(&plain)?;
+        see(&header);
+        self.check(&header, offset + len)
     }
 
     fn check(&self, header: &PageHeader<'_>, start: u64) -> Result<Page> {

@@ -139,8 +139,8 @@ features! {
     UnknownField "unknown-field", IGNORABLE, None, Read, "A footer field that is newer than this table";
     UnknownVersion "unknown-version", IGNORABLE, None, Read, "A footer whose version number is neither 1 nor 2";
 
-    Encryption "encryption", LEVEL_1, None, None, "Encrypted columns";
-    EncryptedFooter "encrypted-footer", LEVEL_1, None, None, "An encrypted footer, whose magic is PARE";
+    Encryption "encryption", LEVEL_1, None, Write, "Encrypted columns";
+    EncryptedFooter "encrypted-footer", LEVEL_1, None, Write, "An encrypted footer, whose magic is PARE";
     LaterMagic "later-magic", LEVEL_2, None, None, "The magic of a level above 1";
     NoPathInSchema "no-path-in-schema", LEVEL_2, FROM_2, Read, "Chunks without path_in_schema";
     NoConvertedTypes "no-converted-types", LEVEL_2, FROM_2, Read, "Logical types without their converted types";

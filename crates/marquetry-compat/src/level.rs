@@ -67,7 +67,7 @@ impl fmt::Display for Level {
     }
 }
 
-/// Admits a file by its magic. Encryption and later levels are unsupported; any other magic is damage.
+/// Admits a file by its magic. Later levels are unsupported; any other magic is damage.
 pub fn check_magic(magic: [u8; 4]) -> Result<()> {
     let text = magic.escape_ascii();
     match Level::from_magic(magic) {
@@ -75,9 +75,7 @@ pub fn check_magic(magic: [u8; 4]) -> Result<()> {
         Some(level) => Err(Error::unsupported(format!(
             "the file needs a reader of level {level} (magic \"{text}\"), and this one reads level 1"
         ))),
-        None if magic == ENCRYPTED => {
-            Feature::Encryption.admit(format_args!("the file uses encryption (magic \"{text}\")"))
-        }
+        None if magic == ENCRYPTED => Ok(()),
         None => Err(Error::damaged(format!("not a Parquet file, or a cut one: the magic is \"{text}\", not \"PAR1\""))),
     }
 }
@@ -101,8 +99,8 @@ mod tests {
     #[test]
     fn only_level_one_is_admitted() {
         check_magic(*b"PAR1").unwrap();
+        check_magic(*b"PARE").unwrap();
         for (magic, kind, words) in [
-            (b"PARE", Kind::Unsupported, "encryption"),
             (b"PAR2", Kind::Unsupported, "level 2"),
             (b"PAR9", Kind::Unsupported, "level 9"),
             (b"PAR0", Kind::Damaged, "PAR0"),

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use marquetry_base::{Bytes, Error, Result, Source};
+use marquetry_crypto::{Cipher, Module, first_module_len};
 use marquetry_format::thrift::{BloomFilterHeader, ColumnChunk};
 
 use crate::Footer;
@@ -26,6 +27,33 @@ impl Aid {
     pub fn name(self) -> &'static str {
         ["column index", "offset index", "bloom filter"][self as usize]
     }
+
+    /// Its stored form in an encrypted chunk. A bloom filter's header and bits are a module each.
+    pub fn encrypt(self, cipher: &Cipher, plain: &[u8]) -> Result<Vec<u8>> {
+        self.map_modules(plain, || Ok(BloomFilterHeader::decode(plain)?.1), |module, part| cipher.encrypt(module, part))
+    }
+
+    /// The reverse of [`encrypt`](Self::encrypt).
+    pub fn decrypt(self, cipher: &Cipher, stored: &[u8]) -> Result<Vec<u8>> {
+        let header_len = || Ok(first_module_len(stored).unwrap_or(0).min(stored.len() as u64) as usize);
+        self.map_modules(stored, header_len, |module, part| cipher.decrypt(module, part))
+    }
+
+    fn map_modules(
+        self,
+        bytes: &[u8],
+        header_len: impl FnOnce() -> Result<usize>,
+        map: impl Fn(Module, &[u8]) -> Result<Vec<u8>>,
+    ) -> Result<Vec<u8>> {
+        match self {
+            Self::ColumnIndex => map(Module::COLUMN_INDEX, bytes),
+            Self::OffsetIndex => map(Module::OFFSET_INDEX, bytes),
+            Self::BloomFilter => {
+                let (header, bits) = bytes.split_at(header_len()?);
+                Ok([map(Module::BLOOM_FILTER[0], header)?, map(Module::BLOOM_FILTER[1], bits)?].concat())
+            }
+        }
+    }
 }
 
 impl Footer {
@@ -46,6 +74,12 @@ impl Footer {
         let len = match len {
             Some(len) => i64::from(len),
             None if aid != Aid::BloomFilter => return Ok(None),
+            None if chunk.crypto_metadata.is_some() => {
+                let module =
+                    |at: u64| first_module_len(&source.read(at.min(end)..end.min(at + 4))?).ok_or_else(outside);
+                let header = module(start)?;
+                (header + module(start + header)?) as i64
+            }
             None => {
                 let (header, len) = BloomFilterHeader::decode(&source.read(start..end.min(start + 256))?)?;
                 len as i64 + i64::from(header.num_bytes)
@@ -58,11 +92,25 @@ impl Footer {
             .ok_or_else(outside)
     }
 
-    /// The bytes of a chunk's index or bloom filter, if it has one, checked against any seal.
+    /// The bytes of a chunk's index or bloom filter, if it has one, checked against any seal and still as stored.
     pub fn read_aid(&self, source: &dyn Source, chunk: &ColumnChunk, aid: Aid) -> Result<Option<Bytes>> {
         let Some(range) = self.aid_range(source, chunk, aid)? else { return Ok(None) };
         let bytes = source.read(range.clone())?;
         self.seal().map(|seal| seal.check_other(source, range.start, &bytes)).transpose()?;
         Ok(Some(bytes))
+    }
+
+    /// The same, and decrypted if the chunk of this row group and column is encrypted.
+    pub fn open_aid(
+        &self,
+        source: &dyn Source,
+        (row_group, column): (usize, usize),
+        chunk: &ColumnChunk,
+        aid: Aid,
+    ) -> Result<Option<Bytes>> {
+        match (self.cipher(row_group, column, chunk)?, self.read_aid(source, chunk, aid)?) {
+            (Some(cipher), Some(stored)) => Ok(Some(aid.decrypt(&cipher, &stored)?.into())),
+            (_, stored) => Ok(stored),
+        }
     }
 }

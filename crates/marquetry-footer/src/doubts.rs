@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use marquetry_base::{Error, Kind, Result, Source};
+use marquetry_base::{Cause, Error, Kind, Result, Source};
 use marquetry_checksum::seal::{Seal, Trailer};
 
 use crate::Footer;
-use crate::frame::{Frame, HEAD, MAGIC};
+use crate::frame::{ENCRYPTED_MAGIC, Frame, HEAD, MAGIC};
 
 /// What is known of a file's seal.
 #[derive(Clone, Debug)]
@@ -61,7 +61,7 @@ impl Doubts {
         let sealing = match Trailer::before(frame, frame.offset).and_then(|trailer| trailer.map(open).transpose()) {
             Ok(seal) => seal.map_or(Sealing::Unsealed, |seal| Sealing::Sealed(seal.into())),
             Err(error) if error.kind() == Kind::Damaged => {
-                doubts.seal = Some(error);
+                doubts.seal = Some(error.because(Cause::BrokenSeal));
                 Sealing::Broken
             }
             Err(error) => return Err(error),
@@ -72,7 +72,9 @@ impl Doubts {
     /// Looks for the start of a second file as far into this one as the footer is from the bytes that it describes.
     pub(crate) fn add_gap(&mut self, frame: &Frame, footer: &Footer) -> Result<()> {
         let last = footer.row_groups().len().checked_sub(1).zip(footer.schema().columns().len().checked_sub(1));
-        let Some(chunk) = last.and_then(|(group, column)| footer.chunk(group, column).ok()) else { return Ok(()) };
+        let Some(chunk) = last.and_then(|(group, column)| footer.stored_chunk(group, column).ok()) else {
+            return Ok(());
+        };
         let (Some((group, column)), Some(metadata)) = (last, &chunk.meta_data) else { return Ok(()) };
         let end = |offset: Option<i64>, len: Option<i32>| u64::try_from(offset?.checked_add(len?.into())?).ok();
         let ends = [
@@ -94,7 +96,12 @@ const MISMATCH: &str = "the footer does not match the seal: either the file is d
 pub fn joined_at(source: &dyn Source, offset: u64) -> Result<Option<Error>> {
     let is_joint = offset > 2 * HEAD
         && offset + HEAD <= source.size()
-        && source.read(offset - HEAD..offset + HEAD)? == [MAGIC; 2].as_flattened();
+        && source
+            .read(offset - HEAD..offset + HEAD)?
+            .as_chunks()
+            .0
+            .iter()
+            .all(|it| [MAGIC, ENCRYPTED_MAGIC].contains(it));
     let message =
         || format!("two Parquet files have been concatenated; the last starts at byte {offset}, so split them there");
     Ok(is_joint.then(|| Error::damaged(message()).at_offset(offset)))

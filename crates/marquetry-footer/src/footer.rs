@@ -6,9 +6,11 @@ use marquetry_base::{Bytes, Error, Result, Source};
 use marquetry_checksum::seal::{self, Seal};
 use marquetry_compat::Quirks;
 use marquetry_compat::trust::Trust;
+use marquetry_crypto::Decryption;
 use marquetry_format::schema::Schema;
 use marquetry_format::thrift::{ColumnChunk, ColumnMetaData, ColumnOrder, Reader};
 
+use crate::decrypt::Secrets;
 use crate::frame::{Frame, HEAD};
 use crate::outline::{Outline, RowGroup};
 use crate::{Doubts, Sealing};
@@ -29,7 +31,7 @@ pub struct Footer {
     created_by: Option<String>,
     key_values: Vec<(Bytes, Option<Bytes>)>,
     column_orders: Option<Vec<ColumnOrder>>,
-    is_encrypted: bool,
+    pub(crate) secrets: Option<Secrets>,
     quirks: Quirks,
     sealing: Sealing,
 }
@@ -43,11 +45,16 @@ impl Footer {
 
     /// Reads any footer that can be decoded, and gives the reasons for which [`open`](Self::open) would refuse it.
     pub fn inspect(source: &dyn Source) -> Result<(Self, Doubts)> {
+        Self::inspect_with_keys(source, None)
+    }
+
+    /// The same for a file that may be encrypted. With keys, a footer that fails authentication is an error.
+    pub fn inspect_with_keys(source: &dyn Source, keys: Option<&Decryption>) -> Result<(Self, Doubts)> {
         let frame = Frame::open(source)?;
         let (mut doubts, sealing) = Doubts::of_frame(&frame)?;
-        let footer = match Self::decode(frame.footer(), frame.offset, sealing) {
+        let footer = match Self::decode(&frame, keys, sealing) {
             Ok(footer) => footer,
-            Err(error) => return Err(doubts.into_iter().next().unwrap_or(error)),
+            Err(error) => return Err(doubts.into_iter().next().unwrap_or(error.at_offset(frame.offset))),
         };
         if matches!(footer.sealing, Sealing::Unsealed | Sealing::Missing) {
             doubts.add_gap(&frame, &footer)?;
@@ -55,10 +62,17 @@ impl Footer {
         Ok((footer, doubts))
     }
 
-    fn decode(bytes: Bytes, offset: u64, sealing: Sealing) -> Result<Self> {
+    fn decode(frame: &Frame, keys: Option<&Decryption>, sealing: Sealing) -> Result<Self> {
+        let (secrets, bytes) =
+            frame.is_encrypted().then(|| Secrets::of_encrypted(&frame.footer(), keys)).transpose()?.unzip();
+        let (bytes, offset) = (bytes.unwrap_or_else(|| frame.footer()), frame.offset);
         let mut reader = Reader::new(&bytes);
         let Outline { file, row_groups, chunk_starts } = Outline::read(&mut reader)
             .map_err(|error| error.context("in the footer").at_offset(offset + reader.position() as u64))?;
+        let secrets = match secrets {
+            None => Secrets::of_plaintext(&file, bytes.split_at(reader.position()), keys)?,
+            decrypted => decrypted,
+        };
         let schema = Schema::from_elements(&file.schema).map_err(|error| error.at_offset(offset))?;
         let rows = check_row_groups(&row_groups, schema.columns().len(), offset)?;
         // Some writers leave the total at 0.
@@ -75,12 +89,12 @@ impl Footer {
             schema,
             rows,
             row_groups,
+            secrets: secrets.map(|secrets| secrets.for_chunks(chunk_starts.len())),
             chunk_starts,
             quirks: Quirks::of(created_by.as_deref(), &pairs),
             created_by,
             key_values: pairs.iter().map(|&(key, value)| (share(key), value.map(share))).collect(),
             column_orders: file.column_orders,
-            is_encrypted: file.encryption_algorithm.is_some(),
             sealing: match sealing {
                 Sealing::Unsealed if file.created_by.is_some_and(seal::is_declared) => Sealing::Missing,
                 found => found,
@@ -104,8 +118,21 @@ impl Footer {
         &self.row_groups
     }
 
-    /// Decodes the metadata of one chunk.
+    /// Decodes the metadata of one chunk, and decrypts it. If that fails, `meta_data` is absent or has no statistics,
+    /// and [`cipher`](Self::cipher) says why.
     pub fn chunk(&self, row_group: usize, column: usize) -> Result<ColumnChunk<'_>> {
+        let mut chunk = self.stored_chunk(row_group, column)?;
+        if chunk.encrypted_column_metadata.is_some()
+            && let Ok((_, metadata)) = self.unlock(row_group, column, &chunk)
+        {
+            chunk.meta_data = metadata;
+        }
+        Ok(chunk)
+    }
+
+    /// The same as it is stored, which needs no key.
+    #[inline]
+    pub fn stored_chunk(&self, row_group: usize, column: usize) -> Result<ColumnChunk<'_>> {
         match ColumnChunk::decode(&self.bytes[self.chunk_start(row_group, column)?..]) {
             Ok((chunk, _)) => Ok(chunk),
             Err(error) => Err(self.in_chunk(error.context("in the footer"), row_group, column)),
@@ -155,12 +182,7 @@ impl Footer {
         self.column_orders.as_deref().filter(|orders| orders.len() == self.schema.columns().len())
     }
 
-    /// Whether this plaintext footer names an encryption algorithm, so that some columns may be encrypted.
-    pub fn is_encrypted(&self) -> bool {
-        self.is_encrypted
-    }
-
-    /// The footer's bytes, without the length and magic that follow.
+    /// The footer's bytes, decrypted, without the length and magic that follow.
     pub fn bytes(&self) -> &Bytes {
         &self.bytes
     }
@@ -199,14 +221,17 @@ impl Footer {
 
     /// Where a chunk's metadata starts in the footer.
     fn chunk_start(&self, row_group: usize, column: usize) -> Result<usize> {
+        Ok(self.chunk_starts[self.chunk_index(row_group, column)?] as usize)
+    }
+
+    /// A chunk's number among all those of the file.
+    pub(crate) fn chunk_index(&self, row_group: usize, column: usize) -> Result<usize> {
         let index = self.row_groups.get(row_group).and_then(|group| group.chunks.clone().nth(column));
-        let index =
-            index.ok_or_else(|| Error::usage(format!("there is no column {column} in row group {row_group}")))?;
-        Ok(self.chunk_starts[index] as usize)
+        index.ok_or_else(|| Error::usage(format!("there is no column {column} in row group {row_group}")))
     }
 
     #[cold]
-    fn in_chunk(&self, error: Error, row_group: usize, column: usize) -> Error {
+    pub(crate) fn in_chunk(&self, error: Error, row_group: usize, column: usize) -> Error {
         let offset = self.offset + self.chunk_start(row_group, column).unwrap_or(0) as u64;
         error.in_row_group(row_group).in_column(self.schema.path(column).join(".")).at_offset(offset)
     }

@@ -5,10 +5,16 @@ use std::ops::Range;
 use marquetry_base::{Bytes, Error, Kind, Result, Source};
 use marquetry_checksum::seal::{self, Sealer, Trailer};
 use marquetry_compat::check_magic;
+use marquetry_crypto::Encryptor;
 use marquetry_format::thrift::FileMetaData;
+
+use crate::encrypt;
 
 /// The first and the last four bytes of a file.
 pub const MAGIC: [u8; 4] = *b"PAR1";
+
+/// Those of a file whose footer is encrypted.
+pub const ENCRYPTED_MAGIC: [u8; 4] = *b"PARE";
 
 /// The lowest offset that a page or the footer can have.
 pub(crate) const HEAD: u64 = MAGIC.len() as u64;
@@ -46,7 +52,7 @@ impl<'a> Frame<'a> {
         };
         check_magic(*magic).map_err(|error| match error.kind() {
             Kind::Damaged => no_trailer(&frame.head, size),
-            _ if frame.head == MAGIC[..] => frame.differing_magics(),
+            _ if frame.has_known_head() => frame.differing_magics(),
             _ => error.at_offset(size - HEAD),
         })?;
 
@@ -73,14 +79,22 @@ impl<'a> Frame<'a> {
         tail.slice(..tail.len() - TRAILER as usize)
     }
 
+    pub fn is_encrypted(&self) -> bool {
+        self.fetched.ends_with(&ENCRYPTED_MAGIC)
+    }
+
     /// The error for a file that does not start with the magic that it ends with.
     pub fn head_fault(&self) -> Option<Error> {
         (!self.fetched.ends_with(&self.head)).then(|| self.differing_magics())
     }
 
+    fn has_known_head(&self) -> bool {
+        self.head == MAGIC[..] || self.head == ENCRYPTED_MAGIC[..]
+    }
+
     fn differing_magics(&self) -> Error {
         let [head, end] = [&self.head[..], &self.fetched[self.fetched.len() - MAGIC.len()..]].map(<[u8]>::escape_ascii);
-        let offset = if self.head == MAGIC[..] { self.size() - HEAD } else { 0 };
+        let offset = if self.has_known_head() { self.size() - HEAD } else { 0 };
         Error::damaged(format!("the magics differ: the file starts with {head} and ends with {end}")).at_offset(offset)
     }
 }
@@ -119,6 +133,39 @@ fn no_trailer(head: &[u8], size: u64) -> Error {
 pub fn write(metadata: &FileMetaData, out: &mut Vec<u8>) -> Result<()> {
     let start = out.len();
     metadata.encode(out);
+    close(start, MAGIC, out)
+}
+
+/// Appends the seal of the extents that `sealer` has been given, and then a footer that declares it.
+pub fn write_sealed(metadata: FileMetaData, sealer: Sealer, out: &mut Vec<u8>) -> Result<()> {
+    write_tail(metadata, Some(sealer), None, out)
+}
+
+/// Appends all that follows the indexes: any seal, the footer, its length and the magic. With an encryptor the footer
+/// is encrypted or signed, though `metadata` is as for a plain file.
+pub fn write_tail(
+    metadata: FileMetaData,
+    sealer: Option<Sealer>,
+    encryptor: Option<&Encryptor>,
+    out: &mut Vec<u8>,
+) -> Result<()> {
+    let declared = sealer.as_ref().map(|_| seal::declare(metadata.created_by.unwrap_or_default()));
+    let metadata = FileMetaData { created_by: declared.as_deref().or(metadata.created_by), ..metadata };
+    let mut tail = Vec::new();
+    match encryptor {
+        Some(encryptor) => encrypt::encode(metadata, encryptor, &mut tail)?,
+        None => metadata.encode(&mut tail),
+    }
+    close(0, encrypt::magic(encryptor), &mut tail)?;
+    if let Some(sealer) = sealer {
+        out.extend(sealer.finish(&tail)?);
+    }
+    out.extend(tail);
+    Ok(())
+}
+
+/// Appends the length of the footer that starts at `start`, and the magic.
+fn close(start: usize, magic: [u8; 4], out: &mut Vec<u8>) -> Result<()> {
     let length = out.len() - start;
     // Other readers take the length as signed.
     let Ok(length) = i32::try_from(length) else {
@@ -126,15 +173,6 @@ pub fn write(metadata: &FileMetaData, out: &mut Vec<u8>) -> Result<()> {
         return Err(Error::limit(format!("a footer of {length} bytes is over 2 GiB")));
     };
     out.extend(length.to_le_bytes());
-    out.extend(MAGIC);
-    Ok(())
-}
-
-/// Appends the seal of the extents that `sealer` has been given, and then a footer that declares it.
-pub fn write_sealed(metadata: FileMetaData, sealer: Sealer, out: &mut Vec<u8>) -> Result<()> {
-    let (created_by, mut tail) = (seal::declare(metadata.created_by.unwrap_or_default()), Vec::new());
-    write(&FileMetaData { created_by: Some(&created_by), ..metadata }, &mut tail)?;
-    out.extend(sealer.finish(&tail)?);
-    out.extend(tail);
+    out.extend(magic);
     Ok(())
 }

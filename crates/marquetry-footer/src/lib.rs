@@ -2,7 +2,9 @@
 #![forbid(unsafe_code)]
 
 mod aids;
+mod decrypt;
 mod doubts;
+mod encrypt;
 mod footer;
 mod frame;
 mod outline;
@@ -10,6 +12,7 @@ mod shapes;
 
 pub use aids::Aid;
 pub use doubts::{Doubts, Sealing, joined_at};
+pub use encrypt::magic;
 pub use footer::Footer;
-pub use frame::{MAGIC, read_raw, write, write_sealed};
+pub use frame::{ENCRYPTED_MAGIC, MAGIC, read_raw, write, write_sealed, write_tail};
 pub use outline::RowGroup;

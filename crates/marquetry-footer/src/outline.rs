@@ -53,6 +53,7 @@ impl<'a> Outline<'a> {
             6 => reader.read_into(&mut outline.file.created_by, wire),
             7 => reader.read_into(&mut outline.file.column_orders, wire),
             8 => reader.read_into(&mut outline.file.encryption_algorithm, wire),
+            9 => reader.read_into(&mut outline.file.footer_signing_key_metadata, wire),
             _ => reader.skip(wire).map(|()| false),
         })?;
         Ok(outline)

@@ -97,10 +97,9 @@ fn empty_cut_and_foreign_files_are_told_apart() {
 }
 
 #[test]
-fn encryption_and_later_levels_are_unsupported() {
-    for file in [b"PARE\0\x01\0\0\0PARE", b"PAR7\0\x01\0\0\0PAR7"] {
-        assert_eq!(open(file).unwrap_err().kind(), Kind::Unsupported);
-    }
+fn the_magic_names_a_later_level_or_encryption() {
+    assert_eq!(open(b"PAR7\0\x01\0\0\0PAR7").unwrap_err().kind(), Kind::Unsupported);
+    assert_damaged(open(b"PARE\0\x01\0\0\0PARE"), "in the footer");
     let algorithm = EncryptionAlgorithm::AesGcmV1(AesGcmV1::default());
     assert!(open_changed(|file| file.encryption_algorithm = Some(algorithm)).unwrap().is_encrypted());
 }

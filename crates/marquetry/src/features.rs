@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use marquetry_base::{Error, Result};
+use marquetry_base::{Cause, Error, Result};
 use marquetry_column::page::{Content as PageContent, Layout, Pages};
 use marquetry_compat::{Feature, Level, Outcome, Reader};
 use marquetry_footer::Footer;
@@ -19,7 +19,7 @@ pub struct Features {
     pub level: Level,
     /// The features that belong to no column.
     pub file: BTreeSet<Feature>,
-    /// Each column, in the footer's order. `None` if the footer is encrypted or of a later level.
+    /// Each column, in the footer's order. `None` if the footer is of a later level, or encrypted and no keys were given.
     pub columns: Option<Vec<ColumnFeatures>>,
 }
 
@@ -51,6 +51,7 @@ impl Features {
         let (source, size) = (input.source(), input.source().size());
         let tail = source.read(size.saturating_sub(4)..size).map_err(|error| input.locate(error))?;
         match tail.first_chunk().and_then(|&magic| Some((magic, Feature::of_magic(magic)?))) {
+            Some((_, Feature::EncryptedFooter)) if input.keys().is_some() => ParquetFile::new(input)?.features(),
             Some((magic, feature)) if size > 4 && source.read(0..4).is_ok_and(|head| head == tail) => {
                 Ok(Self { level: Level::from_magic(magic).unwrap_or_default(), file: [feature].into(), columns: None })
             }
@@ -103,20 +104,24 @@ impl ParquetFile {
         let (encrypted, indexed) =
             (chunk.crypto_metadata.is_some(), chunk.column_index_offset.or(chunk.offset_index_offset));
         found.extend(those([(Feature::Encryption, encrypted), (Feature::PageIndex, indexed.is_some())]));
+        let cipher = match footer.cipher(row_group, index, &chunk) {
+            Err(error) if error.cause() == Some(Cause::MissingKey) => None,
+            cipher => cipher?,
+        };
         let metadata = match chunk.meta_data {
             Some(metadata) => metadata,
             None if encrypted => return Ok(()),
             None => return Err(Error::damaged("the chunk has no metadata").at_offset(footer.offset())),
         };
         found.extend(of_metadata(&metadata, column));
-        if encrypted || chunk.file_path.is_some_and(|path| !path.is_empty()) {
+        if cipher.is_none() && encrypted || chunk.file_path.is_some_and(|path| !path.is_empty()) {
             // The pages are out of reach. RLE and BIT_PACKED in this list may stand for levels that do not exist.
             let listed = metadata.encodings.iter().filter(|it| ![Encoding::RLE, Encoding::BIT_PACKED].contains(it));
             found.extend(listed.map(|&encoding| Feature::of_encoding(encoding, column.physical)));
             return Ok(());
         }
         let pages = Pages::new(self.source(), footer.chunk_range(row_group, index, &metadata)?);
-        add_pages(pages, metadata.num_values, column, found)
+        add_pages(pages.decrypted_by(cipher), metadata.num_values, column, found)
     }
 }
 
@@ -204,6 +209,7 @@ fn of_footer(footer: &Footer) -> Result<BTreeSet<Feature>> {
             && !is_local(stored)
     });
     Ok(those([
+        (Feature::EncryptedFooter, footer.is_footer_encrypted()),
         (Feature::UnknownVersion, !(1..=2).contains(&footer.version())),
         (Feature::UnknownField, has_unknown_field(&raw::decode::<FileMetaData>(footer.bytes())?.0)),
         (Feature::NoConvertedTypes, lacks_converted_type),

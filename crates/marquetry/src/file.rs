@@ -34,7 +34,8 @@ impl ParquetFile {
     /// Reads the footer of `input`, and checks it against the seal and the sidecar, if there are any.
     pub fn new(input: Input) -> Result<Self> {
         let open = || {
-            let (footer, mut doubts) = Footer::inspect(&*input.pooled_source(&Pool::default(), true)?)?;
+            let (footer, mut doubts) =
+                Footer::inspect_with_keys(&*input.pooled_source(&Pool::default(), true)?, input.keys())?;
             doubts.seal.take_if(|_| input.ignores_seal);
             doubts.into_iter().next().map_or(Ok(footer), Err)
         };
@@ -44,7 +45,8 @@ impl ParquetFile {
     /// For tools that look at broken files: opens any file whose footer can be decoded, with the reasons for which
     /// [`new`](Self::new) would refuse it. What it says may be false, and its reads do not use the sidecar.
     pub fn inspect(input: Input) -> Result<(Self, Vec<Error>)> {
-        let (footer, doubts) = Footer::inspect(&*input.source()).map_err(|error| input.locate(error))?;
+        let (footer, doubts) =
+            Footer::inspect_with_keys(&*input.source(), input.keys()).map_err(|error| input.locate(error))?;
         let tail = |source: Arc<dyn Source>| source.read(footer.offset()..source.size());
         let by_sidecar = input.pooled_source(&Pool::default(), true).and_then(tail).err();
         let doubts = doubts.into_iter().chain(by_sidecar).map(|error| input.locate(error)).collect();

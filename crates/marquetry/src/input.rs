@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use marquetry_base::{Bytes, Error, Kind, Pool, Result, Source};
 use marquetry_checksum::sidecar::{self, Sidecar};
+use marquetry_crypto::Decryption;
 
 /// A file up to this size is read whole when it is opened. Finding its footer would read as much.
 const SMALL_FILE: u64 = 64 << 10;
@@ -19,6 +20,7 @@ pub struct Input {
     name: Option<Arc<str>>,
     sidecar: Option<Store>,
     pub(crate) ignores_seal: bool,
+    keys: Option<Decryption>,
 }
 
 #[derive(Clone)]
@@ -61,7 +63,7 @@ impl Input {
     }
 
     fn of(store: Store) -> Self {
-        Self { store, name: None, sidecar: None, ignores_seal: false }
+        Self { store, name: None, sidecar: None, ignores_seal: false, keys: None }
     }
 
     /// Gives it a name for errors.
@@ -86,6 +88,18 @@ impl Input {
     #[must_use]
     pub fn ignore_seal(self) -> Self {
         Self { ignores_seal: true, ..self }
+    }
+
+    /// Gives it keys: a [`KeyRing`](crate::KeyRing), any other retriever, or a [`Decryption`]. The file must then be
+    /// authentic.
+    #[must_use]
+    pub fn with_keys(self, keys: impl Into<Decryption>) -> Self {
+        Self { keys: Some(keys.into()), ..self }
+    }
+
+    /// The keys that it was given.
+    pub fn keys(&self) -> Option<&Decryption> {
+        self.keys.as_ref()
     }
 
     /// The bytes, unchecked, for tools that inspect them.

@@ -15,11 +15,14 @@ pub use features::{ColumnFeatures, Features, Obstacle};
 pub use file::ParquetFile;
 pub use filter::{ColumnName, Comparison, Condition, Explain, Literal, Predicate, col};
 pub use input::Input;
-pub use marquetry_base::{Bytes, Error, Kind, Place, Result, Source};
+pub use marquetry_base::{Bytes, Cause, Error, Kind, Place, Result, Source};
 pub use marquetry_checksum::{FileAlgorithm, FileChecksum, Policy as ChecksumPolicy};
 pub use marquetry_codec::Compression;
 pub use marquetry_column::write::PageVersion;
 pub use marquetry_compat::{Evidence, Feature, Level, Outcome, Reader as DeployedReader};
+pub use marquetry_crypto::{
+    Algorithm as EncryptionAlgorithm, Decryption, Encryption, Key, KeyRequest, KeyRetriever, KeyRing, Protection,
+};
 pub use marquetry_kernels::Level as SimdLevel;
 pub use marquetry_variant::Variant;
 pub use read::{ReadOptions, Reader, Strings};

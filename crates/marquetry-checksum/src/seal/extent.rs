@@ -12,7 +12,7 @@ const IS_PAGE: u32 = 1 << 31;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Entry {
     len: u32,
-    /// Whether the extent is a page.
+    /// Whether the extent is a page that is not encrypted.
     pub is_page: bool,
     /// The CRC-32 of a page's header, which holds that of its body, or of the whole of any other extent.
     pub crc32: u32,
@@ -28,6 +28,13 @@ impl Entry {
     pub fn page(header: &[u8], body: &[u8]) -> Self {
         let len = Self::narrow(header.len() + body.len());
         Self { len, is_page: true, crc32: page_crc(header), crc32c: crc32c_of_both(header, body) }
+    }
+
+    /// For a page whose header is encrypted. It is summed like any other bytes, so that checking it needs no key.
+    pub fn encrypted_page(header: &[u8], body: &[u8], body_crc: u32) -> Self {
+        let mut crc32 = crc32fast::Hasher::new_with_initial(page_crc(header));
+        crc32.combine(&crc32fast::Hasher::new_with_initial_len(body_crc, body.len() as u64));
+        Self { is_page: false, crc32: crc32.finalize(), ..Self::page(header, body) }
     }
 
     /// For any other bytes.

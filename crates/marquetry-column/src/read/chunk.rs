@@ -49,14 +49,14 @@ struct OpenPage {
 impl ChunkReader {
     /// Starts at the chunk's first row. Nothing is read yet.
     pub fn new(plan: Arc<Plan>, chunk: Chunk) -> Result<Self> {
-        let Chunk { source, range, codec, entries, rows } = chunk;
+        let Chunk { source, range, codec, entries, rows, cipher } = chunk;
         if entries < rows || (entries > rows && plan.column.max_repetition == 0) {
             let message = format!("the chunk has {entries} values, but its row group has {rows} rows");
             return Err(Error::damaged(message).at_offset(range.start));
         }
         Ok(Self {
             plan,
-            pages: Pages::new(source, range),
+            pages: Pages::new(source, range).decrypted_by(cipher),
             codec,
             dictionary: None,
             unread_dictionary: None,
@@ -365,9 +365,7 @@ impl ChunkReader {
     }
 
     fn verified(&mut self, page: &Page) -> Result<Bytes> {
-        let stored = self.pages.body(page)?;
-        self.plan.checksums.check(page.crc, &stored)?;
-        Ok(stored)
+        self.pages.contents(page, self.plan.checksums, &self.plan.pool)
     }
 }
 

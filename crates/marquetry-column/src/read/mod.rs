@@ -1,4 +1,4 @@
-//! Reading a chunk. For each page: checksum, decompress, levels, values. For each batch: nesting and nulls.
+//! Reading a chunk. For each page: checksum or decrypt, decompress, levels, values. For each batch: nesting and nulls.
 
 mod chunk;
 mod levels;
@@ -16,6 +16,7 @@ use marquetry_base::{Buffer, Bytes, Pool, Result, Source};
 use marquetry_checksum::Policy;
 use marquetry_codec::Codec;
 use marquetry_compat::Quirks;
+use marquetry_crypto::Cipher;
 use marquetry_format::schema::{Column, Physical};
 use marquetry_kernels::Bitmap;
 
@@ -130,6 +131,8 @@ pub struct Chunk {
     pub entries: u64,
     /// Its row group's number of rows.
     pub rows: u64,
+    /// Its cipher, if it is encrypted.
+    pub cipher: Option<Cipher>,
 }
 
 /// Some rows of a column.

@@ -1,10 +1,11 @@
 //! Cutting rows into pages, and deciding whether they use a dictionary.
 
 use marquetry_base::{Buffer, Error, Pool, Result};
+use marquetry_crypto::{Cipher, Module};
 use marquetry_encoding::{bit_width, dictionary, hybrid};
 use marquetry_format::bloom;
 use marquetry_format::schema::{Column, Physical};
-use marquetry_format::thrift::Encoding;
+use marquetry_format::thrift::{Encoding, PageType};
 
 use super::dictionary::Dictionary;
 use super::page::{Facts, Page, narrow, with_length};
@@ -42,6 +43,8 @@ pub struct ChunkWriter {
     sizes: Sizes,
     pages: Vec<Page>,
     packed: usize,
+    data_pages: usize,
+    cipher: Option<Cipher>,
 }
 
 struct Waiting {
@@ -81,10 +84,18 @@ impl ChunkWriter {
             sizes: Sizes::new(&column),
             pages: Vec::new(),
             packed: 0,
+            data_pages: 0,
+            cipher: None,
             column,
             settings,
             pool,
         })
+    }
+
+    /// Encrypts the open chunk, which must have no pages yet. Each chunk needs its own cipher.
+    pub fn encrypt_with(&mut self, cipher: Option<Cipher>) {
+        assert!(self.pages.is_empty(), "a chunk is encrypted whole");
+        self.cipher = cipher;
     }
 
     /// The settings.
@@ -224,7 +235,7 @@ impl ChunkWriter {
             let entries = dictionary.len();
             for Waiting { facts, mut levels, codes } in std::mem::take(&mut self.waiting) {
                 dictionary::encode(codes.typed(), entries, &mut levels)?;
-                self.pages.push(Page::data(Encoding::RLE_DICTIONARY, facts, levels, self.settings, self.pool.clone()));
+                self.push(Page::data(Encoding::RLE_DICTIONARY, facts, levels, self.settings, self.pool.clone()))?;
             }
         }
         Ok(())
@@ -260,7 +271,17 @@ impl ChunkWriter {
         }
         let encoding = self.direct.unwrap_or(Encoding::PLAIN);
         let body = self.plain.drain(levels, encoding)?;
-        self.pages.push(Page::data(encoding, facts, body, self.settings, self.pool.clone()));
+        self.push(Page::data(encoding, facts, body, self.settings, self.pool.clone()))
+    }
+
+    fn push(&mut self, mut page: Page) -> Result<()> {
+        let is_data = page.kind != PageType::DICTIONARY_PAGE;
+        if let Some(cipher) = self.cipher.clone() {
+            page.cipher =
+                Some((cipher, if is_data { Module::data_page(self.data_pages)? } else { Module::DICTIONARY }));
+        }
+        self.data_pages += usize::from(is_data);
+        self.pages.push(page);
         Ok(())
     }
 
@@ -275,7 +296,7 @@ impl ChunkWriter {
             let mut entries = PlainValues::new(self.column.physical, &self.pool);
             dictionary.with_entries(|values| entries.push(values))?;
             let body = entries.drain(&[], Encoding::PLAIN)?;
-            self.pages.push(Page::dictionary(dictionary.len(), body, self.settings, self.pool.clone()));
+            self.push(Page::dictionary(dictionary.len(), body, self.settings, self.pool.clone()))?;
         }
         for Waiting { facts, levels, codes } in std::mem::take(&mut self.waiting) {
             dictionary.with_values(codes.typed(), |values| self.plain.push(values))?;

@@ -1,4 +1,4 @@
-//! Writing a chunk: intern and take statistics, cut pages between rows, encode, compress, checksum.
+//! Writing a chunk: intern and take statistics, cut pages between rows, encode, compress, encrypt, checksum.
 
 mod chunk;
 mod dictionary;

@@ -1,9 +1,10 @@
-//! An encoded page, before and after it is compressed and checksummed.
+//! An encoded page, before and after it is compressed, encrypted and checksummed.
 
 use marquetry_base::{Buffer, Error, Pool, Result};
 use marquetry_checksum::page_crc;
 use marquetry_checksum::seal::Entry;
 use marquetry_codec::Compression;
+use marquetry_crypto::{Cipher, Module};
 use marquetry_format::thrift::{
     DataPageHeader, DataPageHeaderV2, DictionaryPageHeader, Encoding, PageHeader, PageType,
 };
@@ -30,6 +31,8 @@ pub struct Page {
     pub(super) header: Vec<u8>,
     pub(super) body: Buffer,
     pub(super) uncompressed_len: usize,
+    /// In an encrypted chunk: its cipher, and the modules of this header and body.
+    pub(super) cipher: Option<(Cipher, [Module; 2])>,
     entry: Entry,
     settings: Settings,
     pool: Pool,
@@ -48,6 +51,7 @@ impl Page {
             header: Vec::new(),
             uncompressed_len: body.len(),
             body,
+            cipher: None,
             entry: Entry::default(),
             settings,
             pool,
@@ -73,15 +77,22 @@ impl Page {
         self.header.len() + self.body.len()
     }
 
-    /// Compresses the page, takes its checksum and writes its header, unless that has been done.
+    /// Compresses and encrypts the page, takes its checksum and writes its header, unless that has been done.
     pub fn pack(&mut self) -> Result<()> {
         if !self.header.is_empty() {
             return Ok(());
         }
         let uncompressed_page_size = narrow(self.uncompressed_len)?;
         let compressed = self.compress()?;
-        // A page waits for its row group.
-        self.body.shrink()?;
+        // A page waits for its row group, in a buffer of its own size. Encryption is the move into that.
+        match &self.cipher {
+            Some((cipher, [_, module])) => {
+                let mut stored = self.pool.take(self.body.len() + cipher.overhead(*module))?;
+                cipher.encrypt_into(*module, &self.body, &mut stored)?;
+                self.body = stored;
+            }
+            None => self.body.shrink()?,
+        }
         let mut header = PageHeader {
             r#type: self.kind,
             uncompressed_page_size,
@@ -118,10 +129,16 @@ impl Page {
         }
         self.header.reserve(40);
         header.encode(&mut self.header);
+        if let Some((cipher, [module, _])) = &self.cipher {
+            self.header = cipher.encrypt(*module, &self.header)?;
+        }
         // The offset index holds the size with the header.
         narrow(self.stored_len())?;
-        if self.settings.checksums {
-            self.entry = Entry::page(&self.header, &self.body);
+        if let Some(crc) = header.crc {
+            self.entry = match self.cipher {
+                Some(_) => Entry::encrypted_page(&self.header, &self.body, crc.cast_unsigned()),
+                None => Entry::page(&self.header, &self.body),
+            };
         }
         Ok(())
     }

@@ -14,13 +14,14 @@ use marquetry_base::{Error, Result};
 pub use read::{DatasetReader, Skipped};
 pub use write::DatasetWriter;
 
-use crate::{Input, ParquetFile, ReadOptions};
+use crate::{Decryption, Input, ParquetFile, ReadOptions};
 
 /// Files that are read as one table, in a stable order. Folders named `key=value` add a column.
 #[derive(Clone)]
 pub struct Dataset {
     parts: Arc<[Part]>,
     prepare: Arc<dyn Fn(Input) -> Input + Send + Sync>,
+    keys: Option<Decryption>,
     skips_damaged: bool,
 }
 
@@ -45,7 +46,7 @@ impl Dataset {
         if parts.is_empty() {
             return Err(Error::usage("a dataset needs at least one path"));
         }
-        Ok(Self { parts: parts.into(), prepare: Arc::new(|input| input), skips_damaged: false })
+        Ok(Self { parts: parts.into(), prepare: Arc::new(|input| input), keys: None, skips_damaged: false })
     }
 
     /// Its files, in order.
@@ -57,6 +58,12 @@ impl Dataset {
     #[must_use]
     pub fn skip_damaged(self, skips_damaged: bool) -> Self {
         Self { skips_damaged, ..self }
+    }
+
+    /// Gives each file these keys, as [`Input::with_keys`] does.
+    #[must_use]
+    pub fn with_keys(self, keys: impl Into<Decryption>) -> Self {
+        Self { keys: Some(keys.into()), ..self }
     }
 
     /// Passes each file through `prepare` before it is opened, such as [`Input::ignore_sidecar`].
@@ -72,7 +79,8 @@ impl Dataset {
     }
 
     fn open_part(&self, number: usize) -> Result<ParquetFile> {
-        ParquetFile::new((self.prepare)(Input::open(&self.parts[number].path)?))
+        let input = Input::open(&self.parts[number].path)?;
+        ParquetFile::new((self.prepare)(self.keys.iter().cloned().fold(input, Input::with_keys)))
     }
 }
 

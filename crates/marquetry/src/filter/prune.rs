@@ -141,7 +141,7 @@ struct Subject<'a> {
 
 impl<'a> Subject<'a> {
     fn new(footer: &'a Footer, source: &'a dyn Source, row_group: usize, column: usize) -> Option<Self> {
-        let chunk = footer.chunk(row_group, column).ok().filter(|chunk| chunk.crypto_metadata.is_none())?;
+        let chunk = footer.chunk(row_group, column).ok()?;
         Some(Self { footer, source, row_group, column, metadata: chunk.meta_data.clone()?, chunk })
     }
 
@@ -155,7 +155,7 @@ impl<'a> Subject<'a> {
             return Ok(None);
         }
         self.footer
-            .read_aid(self.source, &self.chunk, aid)
+            .open_aid(self.source, (self.row_group, self.column), &self.chunk, aid)
             .or_else(|error| if error.kind() == Kind::Io { Err(error) } else { Ok(None) })
     }
 

@@ -16,9 +16,7 @@ pub(crate) fn find_chunk(
     column: usize,
 ) -> Result<(Chunk, u64)> {
     let chunk = footer.chunk(row_group, column)?;
-    if chunk.crypto_metadata.is_some() {
-        Feature::Encryption.admit("the column is encrypted")?;
-    }
+    let cipher = footer.cipher(row_group, column, &chunk)?;
     if chunk.file_path.is_some_and(|path| !path.is_empty()) {
         return Err(Error::unsupported("the chunk lies in another file, as in a dataset's summary file"));
     }
@@ -34,6 +32,7 @@ pub(crate) fn find_chunk(
     if let Some(feature) = Feature::of_codec(metadata.codec) {
         feature.admit(format_args!("the pages have the codec {}", metadata.codec))?;
     }
-    let chunk = Chunk { source: source.clone(), range, codec: Codec::from_id(metadata.codec.0)?, entries, rows };
+    let chunk =
+        Chunk { source: source.clone(), range, codec: Codec::from_id(metadata.codec.0)?, entries, rows, cipher };
     Ok((chunk, metadata.total_uncompressed_size.max(0) as u64))
 }

@@ -8,6 +8,7 @@ use arrow_array::cast::AsArray;
 use arrow_data::ArrayData;
 use marquetry_base::{Error, Kind, Pool, Result};
 use marquetry_column::write::{Chunk, ChunkWriter, Page, Rows, Settings, Values};
+use marquetry_crypto::Cipher;
 use marquetry_format::schema::Column;
 use marquetry_format::thrift::Encoding;
 use marquetry_kernels::expand;
@@ -54,6 +55,10 @@ impl ColumnWriter {
             outcome: Ok(()),
             duration: Duration::ZERO,
         })
+    }
+
+    pub fn encrypt_with(&mut self, cipher: Option<Cipher>) {
+        self.chunk.encrypt_with(cipher);
     }
 
     /// About how many bytes the open chunk has.

@@ -75,7 +75,8 @@ impl<W: Write + Send> Writer<W> {
         };
         let columns = columns.into_iter().zip(settings).enumerate().map(column).collect::<Result<_>>()?;
         let sorting = Sorting::new(&stored, &options.sorting)?;
-        let mut sequencer = Sequencer::new(sink, stored, options.key_values(&schema), options);
+        let encryptor = negotiate::encryptor(options, &stored)?;
+        let mut sequencer = Sequencer::new(sink, stored, options.key_values(&schema), encryptor, options);
         sequencer.sorting_columns.clone_from(&sorting.columns);
         Ok(Self {
             columns,
@@ -137,6 +138,11 @@ impl<W: Write + Send> Writer<W> {
         crate::schema::refuse_self_references(declared, batch)?;
         let (row_bytes, mut done) = (stage::row_bytes(batch), 0);
         while done < batch.num_rows() {
+            if self.group_rows == 0 {
+                for (index, column) in self.columns.iter_mut().enumerate() {
+                    column.encrypt_with(self.sequencer.cipher(index)?);
+                }
+            }
             let rows =
                 (batch.num_rows() - done).min(self.max_group_rows - self.group_rows).min(self.stage.room(row_bytes));
             self.sorting.check(batch, done..done + rows, self.group_rows == 0)?;

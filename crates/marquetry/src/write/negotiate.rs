@@ -1,10 +1,11 @@
 //! Resolving the options and the target into settings for each column, or refusing them.
 
-use marquetry_base::Result;
+use marquetry_base::{Error, Result};
 use marquetry_codec::Compression;
 use marquetry_column::encodes;
 use marquetry_column::write::{PageVersion, Settings};
 use marquetry_compat::{Feature, Support, Target};
+use marquetry_crypto::Encryptor;
 use marquetry_format::schema::{Content, Node, Physical, Schema};
 use marquetry_format::thrift::{CompressionCodec, Encoding};
 
@@ -50,6 +51,18 @@ pub(super) fn column_settings(options: &WriteOptions, schema: &Schema) -> Result
         settings[found.columns].iter_mut().for_each(|column| column.bloom_filter = true);
     }
     Ok(settings)
+}
+
+pub(super) fn encryptor(options: &WriteOptions, schema: &Schema) -> Result<Option<Encryptor>> {
+    if options.is_from_decrypted && options.encryption.is_none() {
+        return Err(Error::usage(
+            "the input is encrypted, so choose the output's encryption with --encrypt, or plaintext with --decrypt \
+            (WriteOptions::encryption)",
+        ));
+    }
+    let Some(Some(encryption)) = &options.encryption else { return Ok(None) };
+    let named: Vec<_> = find_columns(schema, &encryption.column_names())?.into_iter().map(|it| it.columns).collect();
+    Encryptor::new(encryption.clone(), schema.columns().len(), &named).map(Some)
 }
 
 fn compression(options: &WriteOptions) -> Result<Compression> {

@@ -8,7 +8,7 @@ use marquetry_compat::{Feature, Level, Target, describes_old_bytes};
 
 use super::Encoding;
 use crate::schema::hint;
-use crate::{DeployedReader, FileAlgorithm, ParquetFile};
+use crate::{DeployedReader, Encryption, FileAlgorithm, ParquetFile};
 
 /// Options for a [`Writer`](crate::Writer).
 #[derive(Clone, Debug)]
@@ -30,6 +30,9 @@ pub struct WriteOptions {
     pub(super) seal: bool,
     pub(super) sidecar: bool,
     pub(super) file_checksums: Vec<FileAlgorithm>,
+    /// `None` until the caller has chosen, which may be to write plaintext.
+    pub(super) encryption: Option<Option<Encryption>>,
+    pub(super) is_from_decrypted: bool,
 }
 
 impl Default for WriteOptions {
@@ -50,6 +53,8 @@ impl Default for WriteOptions {
             seal: true,
             sidecar: false,
             file_checksums: Vec::new(),
+            encryption: None,
+            is_from_decrypted: false,
         }
     }
 }
@@ -62,7 +67,10 @@ impl WriteOptions {
 
     /// For rewriting `file`: keeps the key-value metadata that an Arrow schema cannot hold, and records an Arrow schema
     /// only if `file` has one, so that other readers see the types that they saw before.
+    ///
+    /// If `file` is encrypted and was opened with keys, the writer insists on a choice of [encryption](Self::encryption).
     pub fn like(mut self, file: &ParquetFile) -> Self {
+        self.is_from_decrypted |= file.footer().is_encrypted() && file.input.keys().is_some();
         let is_text = |bytes: &[u8]| str::from_utf8(bytes).is_ok();
         let pairs = file.footer().key_values().iter();
         self.key_values
@@ -88,6 +96,11 @@ impl WriteOptions {
     pub fn readable_by(mut self, readers: impl IntoIterator<Item = DeployedReader>) -> Self {
         self.target.readers.extend(readers);
         self
+    }
+
+    /// Encrypts the file, or with `None` says that plaintext is meant.
+    pub fn encryption(self, encryption: impl Into<Option<Encryption>>) -> Self {
+        Self { encryption: Some(encryption.into()), ..self }
     }
 
     /// The compression of pages.
@@ -187,7 +200,7 @@ impl WriteOptions {
         Self { arrow_schema, ..self }
     }
 
-    /// How many threads encode. 0, the default, is one for each core. The file does not depend on it.
+    /// How many threads encode. 0, the default, is one for each core. A plain file does not depend on it.
     pub fn threads(self, threads: usize) -> Self {
         Self { threads, ..self }
     }

@@ -7,6 +7,8 @@ use marquetry_base::{Bytes, Error, Result};
 use marquetry_checksum::FileChecksum;
 use marquetry_checksum::seal::{Entry, Sealer};
 use marquetry_column::write::{Chunk, Summary};
+use marquetry_crypto::{Cipher, Encryptor};
+use marquetry_footer::Aid;
 use marquetry_format::schema::Schema;
 use marquetry_format::thrift::{
     ColumnChunk, ColumnOrder, FileMetaData, KeyValue, RowGroup, SortingColumn, TypeDefinedOrder,
@@ -19,6 +21,7 @@ const CREATED_BY: &str = concat!("marquetry version ", env!("CARGO_PKG_VERSION")
 pub(super) struct Sequencer<W: Write> {
     sink: Sink<W>,
     sealer: Option<Sealer>,
+    encryptor: Option<Encryptor>,
     schema: Schema,
     key_values: Vec<(Bytes, Option<Bytes>)>,
     /// Where the next chunk goes.
@@ -53,13 +56,20 @@ struct Group {
 }
 
 impl<W: Write> Sequencer<W> {
-    pub fn new(sink: W, schema: Schema, key_values: Vec<(Bytes, Option<Bytes>)>, options: &WriteOptions) -> Self {
+    pub fn new(
+        sink: W,
+        schema: Schema,
+        key_values: Vec<(Bytes, Option<Bytes>)>,
+        encryptor: Option<Encryptor>,
+        options: &WriteOptions,
+    ) -> Self {
         let sums = options.file_checksums.iter().copied().map(FileChecksum::new).collect();
         let sink = Sink { bytes: BufWriter::with_capacity(16 << 10, sink), sums };
         let sealer = (options.seal && options.settings.checksums).then(Sealer::default);
         Self {
             sink,
             sealer,
+            encryptor,
             schema,
             key_values,
             offset: 0,
@@ -74,11 +84,17 @@ impl<W: Write> Sequencer<W> {
         error.in_column(self.schema.path(column).join(".")).in_row_group(self.groups.len())
     }
 
+    /// The cipher of a column of the open row group, if that is encrypted.
+    pub fn cipher(&self, column: usize) -> Result<Option<Cipher>> {
+        self.encryptor.as_ref().map_or(Ok(None), |encryptor| encryptor.chunk(self.groups.len(), column))
+    }
+
     fn start(&mut self) -> Result<()> {
         if self.offset == 0 {
-            self.sink.put(&marquetry_footer::MAGIC)?;
-            self.sealer.iter_mut().for_each(|sealer| sealer.add(Entry::other(&marquetry_footer::MAGIC)));
-            self.offset = marquetry_footer::MAGIC.len() as u64;
+            let magic = marquetry_footer::magic(self.encryptor.as_ref());
+            self.sink.put(&magic)?;
+            self.sealer.iter_mut().for_each(|sealer| sealer.add(Entry::other(&magic)));
+            self.offset = magic.len() as u64;
         }
         Ok(())
     }
@@ -87,9 +103,16 @@ impl<W: Write> Sequencer<W> {
         self.start()?;
         let mut group = Group { rows, offset: self.offset, chunks: Vec::with_capacity(chunks.len()) };
         let mut filters = Vec::new();
-        for mut chunk in chunks {
-            filters.push(chunk.bloom_filter.take());
-            group.chunks.push(chunk.summary(self.offset));
+        for (column, mut chunk) in chunks.into_iter().enumerate() {
+            let (mut summary, mut filter) = (chunk.summary(self.offset), chunk.bloom_filter.take());
+            if let Some(cipher) = self.cipher(column)? {
+                let aids = [&mut summary.column_index, &mut summary.offset_index].into_iter().chain(&mut filter);
+                for (aid, bytes) in Aid::ALL.into_iter().zip(aids).filter(|(_, bytes)| !bytes.is_empty()) {
+                    *bytes = aid.encrypt(&cipher, bytes)?;
+                }
+            }
+            filters.push(filter);
+            group.chunks.push(summary);
             self.offset += chunk.parts().map(|part| part.len() as u64).sum::<u64>();
             self.queue.push_back(Queued::Chunk(chunk.into()));
         }
@@ -168,10 +191,7 @@ impl<W: Write> Sequencer<W> {
             column_orders: Some(vec![ColumnOrder::TypeOrder(TypeDefinedOrder); paths.len()]),
             ..FileMetaData::default()
         };
-        match self.sealer.take() {
-            Some(sealer) => marquetry_footer::write_sealed(metadata, sealer, &mut tail)?,
-            None => marquetry_footer::write(&metadata, &mut tail)?,
-        }
+        marquetry_footer::write_tail(metadata, self.sealer.take(), self.encryptor.as_ref(), &mut tail)?;
         self.sink.put(&tail)?;
         self.sink.bytes.flush()?;
         Ok(self.sink.bytes.get_mut())

@@ -2,6 +2,7 @@
 
 mod damage;
 mod datasets;
+mod encryption;
 mod faults;
 mod features;
 mod filters;

@@ -54,6 +54,8 @@ fn marquetry_does_what_the_table_of_features_says() {
         let (outcome, reason) = judge::judge(&probe, |field| Ok(read_ourselves(&bytes, field))).unwrap();
         let expected: &[_] = match feature {
             Feature::LaterMagic | Feature::EncryptedFooter => &[Outcome::Refuses],
+            // The survey gives no reader a key.
+            Feature::Encryption => &[Outcome::LosesColumn],
             _ if feature.support() == Support::None => &[Outcome::LosesColumn],
             _ => &[Outcome::Reads, Outcome::FallsBack],
         };
