@@ -141,11 +141,11 @@ features! {
 
     Encryption "encryption", LEVEL_1, None, Write, "Encrypted columns";
     EncryptedFooter "encrypted-footer", LEVEL_1, None, Write, "An encrypted footer, whose magic is PARE";
-    LaterMagic "later-magic", LEVEL_2, None, None, "The magic of a level above 1";
-    NoPathInSchema "no-path-in-schema", LEVEL_2, FROM_2, Read, "Chunks without path_in_schema";
-    NoConvertedTypes "no-converted-types", LEVEL_2, FROM_2, Read, "Logical types without their converted types";
-    NoDeprecatedBounds "no-deprecated-bounds", LEVEL_2, FROM_2, Read, "A footer with no place for the old min and max";
-    ModularFooter "modular-footer", LEVEL_2, FROM_2, None, "A footer whose parts are fetched and checked separately";
+    LaterMagic "later-magic", LEVEL_2, FROM_2, Write, "The magic of a level above 1";
+    NoPathInSchema "no-path-in-schema", LEVEL_2, FROM_2, Write, "Chunks without path_in_schema";
+    NoConvertedTypes "no-converted-types", LEVEL_2, FROM_2, Write, "Logical types without their converted types";
+    NoDeprecatedBounds "no-deprecated-bounds", LEVEL_2, FROM_2, Write, "A footer with no place for the old min and max";
+    ModularFooter "modular-footer", LEVEL_2, FROM_2, Write, "A footer whose parts are fetched and checked separately";
 }
 
 impl Feature {

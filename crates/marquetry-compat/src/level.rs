@@ -25,6 +25,12 @@ impl Level {
         known.ok_or_else(|| Error::usage(format!("there is no level {number}")))
     }
 
+    /// The features that every file of this level has, and that no file of a lower one may.
+    pub fn changes(self) -> impl Iterator<Item = Feature> {
+        let is_own = move |it: &Feature| self > Self::ONE && it.level() == self && it.required_from() == Some(self);
+        Feature::ALL.iter().copied().filter(is_own)
+    }
+
     /// What Marquetry can do with files of this level: no more than with the features that the level brings.
     pub fn support(self) -> Support {
         let required = Feature::ALL.iter().filter(|feature| feature.required_from() == Some(self));
@@ -73,7 +79,7 @@ pub fn check_magic(magic: [u8; 4]) -> Result<()> {
     match Level::from_magic(magic) {
         Some(level) if level.support() >= Support::Read => Ok(()),
         Some(level) => Err(Error::unsupported(format!(
-            "the file needs a reader of level {level} (magic \"{text}\"), and this one reads level 1"
+            "the file needs a reader of level {level} (magic \"{text}\"), and this one reads levels 1 and 2"
         ))),
         None if magic == ENCRYPTED => Ok(()),
         None => Err(Error::damaged(format!("not a Parquet file, or a cut one: the magic is \"{text}\", not \"PAR1\""))),
@@ -97,11 +103,12 @@ mod tests {
     }
 
     #[test]
-    fn only_level_one_is_admitted() {
+    fn only_known_levels_are_admitted() {
         check_magic(*b"PAR1").unwrap();
         check_magic(*b"PARE").unwrap();
+        check_magic(*b"PAR2").unwrap();
         for (magic, kind, words) in [
-            (b"PAR2", Kind::Unsupported, "level 2"),
+            (b"PAR3", Kind::Unsupported, "level 3"),
             (b"PAR9", Kind::Unsupported, "level 9"),
             (b"PAR0", Kind::Damaged, "PAR0"),
             (b"par1", Kind::Damaged, "par1"),

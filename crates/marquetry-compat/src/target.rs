@@ -18,7 +18,7 @@ pub struct Target {
 impl Target {
     /// Refuses opt-ins that the level or the readers rule out, and a level that cannot be written.
     pub fn check(&self) -> Result<()> {
-        self.opt_ins.iter().try_for_each(|feature| self.require(*feature))?;
+        self.opt_ins.iter().copied().chain(self.level.changes()).try_for_each(|feature| self.require(feature))?;
         match self.level.support() {
             Support::Write => Ok(()),
             _ => Err(Error::unsupported(format!("level {} cannot be written", self.level))),

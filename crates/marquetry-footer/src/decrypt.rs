@@ -31,7 +31,7 @@ impl Secrets {
             return Err(Error::damaged("the encrypted footer has a wrong length"));
         }
         let secrets = Self::new(&head.encryption_algorithm, head.key_metadata, keys)?;
-        let footer = secrets.decryptor("footer")?.footer()?.decrypt(Module::FOOTER, &stored[len..])?;
+        let footer = secrets.footer_cipher()?.decrypt(Module::FOOTER, &stored[len..])?;
         Ok((Self { is_authenticated: true, is_footer_encrypted: true, ..secrets }, footer.into()))
     }
 
@@ -70,6 +70,10 @@ impl Secrets {
     /// Makes room for the metadata of this many chunks.
     pub fn for_chunks(self, count: usize) -> Self {
         Self { metadata: self.decryptor.iter().flat_map(|_| 0..count).map(|_| OnceLock::new()).collect(), ..self }
+    }
+
+    pub fn footer_cipher(&self) -> Result<Cipher> {
+        self.decryptor("footer")?.footer()
     }
 
     fn decryptor(&self, needed_by: &str) -> Result<&Decryptor> {
@@ -124,6 +128,19 @@ impl Footer {
         unlocked.map(|(cipher, _)| Some(cipher))
     }
 
+    /// The cipher with the key that `key` names, not yet bound to a chunk.
+    pub(crate) fn column_cipher(&self, column: usize, key: &ColumnCryptoMetaData) -> Result<Cipher> {
+        let unnamed = || Error::damaged("the chunk is encrypted, but the footer names no algorithm");
+        let decryptor = self.secrets.as_ref().ok_or_else(unnamed)?.decryptor("column")?;
+        match key {
+            ColumnCryptoMetaData::EncryptionWithFooterKey(_) => decryptor.footer(),
+            ColumnCryptoMetaData::EncryptionWithColumnKey(own) => {
+                decryptor.column(&self.schema().path(column).join("."), own.key_metadata.unwrap_or_default())
+            }
+            _ => Err(Error::unsupported("the column has a kind of key that is not known")),
+        }
+    }
+
     /// An encrypted chunk's cipher, and its metadata if that is a module of its own.
     pub(crate) fn unlock(
         &self,
@@ -132,19 +149,14 @@ impl Footer {
         chunk: &ColumnChunk,
     ) -> Result<(Cipher, Option<ColumnMetaData<'_>>)> {
         let index = self.chunk_index(row_group, column)?;
-        let unnamed = || Error::damaged("the chunk is encrypted, but the footer names no algorithm");
-        let secrets = self.secrets.as_ref().ok_or_else(unnamed)?;
-        let decryptor = secrets.decryptor("column")?;
-        let cipher = match &chunk.crypto_metadata {
-            Some(ColumnCryptoMetaData::EncryptionWithFooterKey(_)) => decryptor.footer()?,
-            Some(ColumnCryptoMetaData::EncryptionWithColumnKey(own)) => {
-                decryptor.column(&self.schema().path(column).join("."), own.key_metadata.unwrap_or_default())?
-            }
-            _ => return Err(Error::unsupported("the column has a kind of key that is not known")),
-        };
+        let cipher =
+            self.column_cipher(column, chunk.crypto_metadata.as_ref().unwrap_or(&ColumnCryptoMetaData::Empty))?;
         let ordinal = self.row_groups()[row_group].ordinal.and_then(|ordinal| ordinal.try_into().ok());
-        let cipher = cipher.for_chunk(ordinal.unwrap_or(row_group), column)?;
-        let Some(stored) = chunk.encrypted_column_metadata else { return Ok((cipher, None)) };
+        let in_file = self.modules().map_or(column, |modules| modules.number(column));
+        let cipher = cipher.for_chunk(ordinal.unwrap_or(row_group), in_file)?;
+        let (Some(stored), Some(secrets)) = (chunk.encrypted_column_metadata, &self.secrets) else {
+            return Ok((cipher, None));
+        };
         let slot = &secrets.metadata[index];
         let plain = match slot.get() {
             Some(plain) => plain,

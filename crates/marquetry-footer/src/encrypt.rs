@@ -27,20 +27,27 @@ pub(crate) fn encode(metadata: FileMetaData, encryptor: &Encryptor, out: &mut Ve
     let chunks = metadata.row_groups.iter_mut().flat_map(|group| group.columns.iter_mut().enumerate());
     chunks.zip(&modules).for_each(|((column, chunk), module)| mark(chunk, module.as_deref(), column, encryptor));
 
-    let (encryption_algorithm, key_metadata) = (algorithm(encryptor.scheme()), encryptor.footer_key_metadata());
     let mut plain = Vec::new();
     if encryptor.has_plaintext_footer() {
         (metadata.encryption_algorithm, metadata.footer_signing_key_metadata) =
-            (Some(encryption_algorithm), key_metadata);
+            (Some(algorithm(encryptor.scheme())), encryptor.footer_key_metadata());
         metadata.encode(&mut plain);
         out.extend(&plain);
         out.extend(encryptor.footer().sign(Module::FOOTER, &plain)?);
     } else {
         metadata.encode(&mut plain);
-        FileCryptoMetaData { encryption_algorithm, key_metadata }.encode(out);
-        out.extend(encryptor.footer().encrypt(Module::FOOTER, &plain)?);
+        out.extend(enclose(&plain, encryptor)?);
     }
     Ok(())
+}
+
+/// An encrypted footer, after what a reader needs to decrypt it.
+pub(crate) fn enclose(plain: &[u8], encryptor: &Encryptor) -> Result<Vec<u8>> {
+    let (encryption_algorithm, key_metadata) = (algorithm(encryptor.scheme()), encryptor.footer_key_metadata());
+    let mut out = Vec::new();
+    FileCryptoMetaData { encryption_algorithm, key_metadata }.encode(&mut out);
+    out.extend(encryptor.footer().encrypt(Module::FOOTER, plain)?);
+    Ok(out)
 }
 
 /// A chunk's metadata as a module of its own, if the footer would show it to someone who lacks the column's key.

@@ -2,105 +2,74 @@
 
 use std::{fmt, ops::Range, sync::Arc};
 
-use marquetry_base::{Bytes, Error, Result, Source};
-use marquetry_checksum::seal::{self, Seal};
-use marquetry_compat::Quirks;
+use marquetry_base::{Bytes, Error, Result};
+use marquetry_checksum::seal::Seal;
 use marquetry_compat::trust::Trust;
-use marquetry_crypto::Decryption;
+use marquetry_compat::{Level, Quirks};
 use marquetry_format::schema::Schema;
-use marquetry_format::thrift::{ColumnChunk, ColumnMetaData, ColumnOrder, Reader};
+use marquetry_format::thrift::{ColumnChunk, ColumnMetaData, ColumnOrder, KeyValue};
 
+use crate::Sealing;
 use crate::decrypt::Secrets;
-use crate::frame::{Frame, HEAD};
-use crate::outline::{Outline, RowGroup};
-use crate::{Doubts, Sealing};
+use crate::frame::HEAD;
+use crate::modular::Modules;
+use crate::outline::RowGroup;
 
 /// Room for the dictionary page's header, which some writers left out of a chunk's size.
 const DICTIONARY_HEADER_ALLOWANCE: u64 = 100;
 
-/// A file's metadata. It keeps the footer's bytes, and decodes a column chunk each time it is asked for one.
+/// A file's metadata. It decodes a column chunk each time it is asked for one.
 #[derive(Clone)]
 pub struct Footer {
-    bytes: Bytes,
-    offset: u64,
-    version: i32,
-    schema: Schema,
-    rows: u64,
-    row_groups: Vec<RowGroup>,
-    chunk_starts: Vec<u32>,
-    created_by: Option<String>,
-    key_values: Vec<(Bytes, Option<Bytes>)>,
-    column_orders: Option<Vec<ColumnOrder>>,
+    pub(crate) bytes: Bytes,
+    pub(crate) offset: u64,
+    pub(crate) version: i32,
+    pub(crate) schema: Schema,
+    pub(crate) rows: u64,
+    pub(crate) row_groups: Vec<RowGroup>,
+    pub(crate) chunks: Chunks,
+    pub(crate) created_by: Option<String>,
+    pub(crate) key_values: Pairs,
+    pub(crate) column_orders: Option<Vec<ColumnOrder>>,
     pub(crate) secrets: Option<Secrets>,
-    quirks: Quirks,
-    sealing: Sealing,
+    pub(crate) quirks: Quirks,
+    pub(crate) sealing: Sealing,
+}
+
+/// Where the metadata of chunks is.
+#[derive(Clone)]
+pub(crate) enum Chunks {
+    /// At level 1: from each of these places in the footer's bytes.
+    Inline(Vec<u32>),
+    Modular(Arc<Modules>),
+}
+
+pub(crate) type Pairs = Vec<(Bytes, Option<Bytes>)>;
+
+/// Shares `bytes`, which `pairs` borrow from.
+pub(crate) fn owned_pairs(bytes: &Bytes, pairs: &[KeyValue]) -> Pairs {
+    pairs.iter().map(|pair| (bytes.slice_ref(pair.key), pair.value.map(|value| bytes.slice_ref(value)))).collect()
 }
 
 impl Footer {
-    /// Reads a file's footer, and checks it against the seal if there is one.
-    pub fn open(source: &dyn Source) -> Result<Self> {
-        let (footer, doubts) = Self::inspect(source)?;
-        doubts.into_iter().next().map_or(Ok(footer), Err)
+    /// The file's level.
+    pub fn level(&self) -> Level {
+        if self.modules().is_some() { Level::TWO } else { Level::ONE }
     }
 
-    /// Reads any footer that can be decoded, and gives the reasons for which [`open`](Self::open) would refuse it.
-    pub fn inspect(source: &dyn Source) -> Result<(Self, Doubts)> {
-        Self::inspect_with_keys(source, None)
+    /// The level whose rules chose the encodings of the pages. It is lower than the file's if they were copied up.
+    pub fn pages_level(&self) -> Level {
+        self.modules().map_or(Level::ONE, |modules| modules.pages_level)
     }
 
-    /// The same for a file that may be encrypted. With keys, a footer that fails authentication is an error.
-    pub fn inspect_with_keys(source: &dyn Source, keys: Option<&Decryption>) -> Result<(Self, Doubts)> {
-        let frame = Frame::open(source)?;
-        let (mut doubts, sealing) = Doubts::of_frame(&frame)?;
-        let footer = match Self::decode(&frame, keys, sealing) {
-            Ok(footer) => footer,
-            Err(error) => return Err(doubts.into_iter().next().unwrap_or(error.at_offset(frame.offset))),
-        };
-        if matches!(footer.sealing, Sealing::Unsealed | Sealing::Missing) {
-            doubts.add_gap(&frame, &footer)?;
-        }
-        Ok((footer, doubts))
+    /// Whether it has only the top-level fields that [`Opening::columns`](crate::Opening::columns) may lie in. Columns
+    /// are then counted among those, and a large value of the key-value metadata may be replaced by their shares of it.
+    pub fn is_partial(&self) -> bool {
+        self.modules().is_some_and(|modules| modules.is_partial)
     }
 
-    fn decode(frame: &Frame, keys: Option<&Decryption>, sealing: Sealing) -> Result<Self> {
-        let (secrets, bytes) =
-            frame.is_encrypted().then(|| Secrets::of_encrypted(&frame.footer(), keys)).transpose()?.unzip();
-        let (bytes, offset) = (bytes.unwrap_or_else(|| frame.footer()), frame.offset);
-        let mut reader = Reader::new(&bytes);
-        let Outline { file, row_groups, chunk_starts } = Outline::read(&mut reader)
-            .map_err(|error| error.context("in the footer").at_offset(offset + reader.position() as u64))?;
-        let secrets = match secrets {
-            None => Secrets::of_plaintext(&file, bytes.split_at(reader.position()), keys)?,
-            decrypted => decrypted,
-        };
-        let schema = Schema::from_elements(&file.schema).map_err(|error| error.at_offset(offset))?;
-        let rows = check_row_groups(&row_groups, schema.columns().len(), offset)?;
-        // Some writers leave the total at 0.
-        if file.num_rows != 0 && u64::try_from(file.num_rows) != Ok(rows) {
-            let message = format!("the file claims {} rows, but its row groups have {rows}", file.num_rows);
-            return Err(Error::damaged(message).at_offset(offset));
-        }
-        let created_by = file.created_by.map(|text| String::from_utf8_lossy(text).into_owned());
-        let pairs: Vec<_> = file.key_value_metadata.iter().flatten().map(|pair| (pair.key, pair.value)).collect();
-        let share = |part| bytes.slice_ref(part);
-        Ok(Self {
-            offset,
-            version: file.version,
-            schema,
-            rows,
-            row_groups,
-            secrets: secrets.map(|secrets| secrets.for_chunks(chunk_starts.len())),
-            chunk_starts,
-            quirks: Quirks::of(created_by.as_deref(), &pairs),
-            created_by,
-            key_values: pairs.iter().map(|&(key, value)| (share(key), value.map(share))).collect(),
-            column_orders: file.column_orders,
-            sealing: match sealing {
-                Sealing::Unsealed if file.created_by.is_some_and(seal::is_declared) => Sealing::Missing,
-                found => found,
-            },
-            bytes: bytes.clone(),
-        })
+    pub(crate) fn modules(&self) -> Option<&Modules> {
+        if let Chunks::Modular(modules) = &self.chunks { Some(modules) } else { None }
     }
 
     /// The file's fields and columns.
@@ -121,6 +90,18 @@ impl Footer {
     /// Decodes the metadata of one chunk, and decrypts it. If that fails, `meta_data` is absent or has no statistics,
     /// and [`cipher`](Self::cipher) says why.
     pub fn chunk(&self, row_group: usize, column: usize) -> Result<ColumnChunk<'_>> {
+        let mut chunk = self.placement(row_group, column)?;
+        if let Some(modules) = self.modules() {
+            (modules.add_indexes(&mut chunk, row_group, column))
+                .and_then(|()| modules.add_statistics(self, &mut chunk, row_group, column))
+                .map_err(|error| self.in_chunk(error, row_group, column))?;
+        }
+        Ok(chunk)
+    }
+
+    /// The part of that which reading the pages takes. At level 2 it has no statistics and no indexes, so it neither
+    /// waits for their modules nor fails with them.
+    pub fn placement(&self, row_group: usize, column: usize) -> Result<ColumnChunk<'_>> {
         let mut chunk = self.stored_chunk(row_group, column)?;
         if chunk.encrypted_column_metadata.is_some()
             && let Ok((_, metadata)) = self.unlock(row_group, column, &chunk)
@@ -133,10 +114,15 @@ impl Footer {
     /// The same as it is stored, which needs no key.
     #[inline]
     pub fn stored_chunk(&self, row_group: usize, column: usize) -> Result<ColumnChunk<'_>> {
-        match ColumnChunk::decode(&self.bytes[self.chunk_start(row_group, column)?..]) {
-            Ok((chunk, _)) => Ok(chunk),
-            Err(error) => Err(self.in_chunk(error.context("in the footer"), row_group, column)),
-        }
+        let index = self.chunk_index(row_group, column)?;
+        let chunk = match &self.chunks {
+            Chunks::Inline(starts) => match ColumnChunk::decode(&self.bytes[starts[index] as usize..]) {
+                Ok((chunk, _)) => return Ok(chunk),
+                Err(error) => Err(error.context("in the footer")),
+            },
+            Chunks::Modular(modules) => modules.placement(self, row_group, column),
+        };
+        chunk.map_err(|error| self.in_chunk(error, row_group, column))
     }
 
     /// Where a chunk's pages lie in the file. The first page may be a dictionary even if the metadata has none.
@@ -144,7 +130,7 @@ impl Footer {
     /// For writers that understate the size, the range runs on past the last page, so stop at `num_values`.
     /// A chunk with no values and no bytes has an empty range, whatever its offsets.
     pub fn chunk_range(&self, row_group: usize, column: usize, metadata: &ColumnMetaData) -> Result<Range<u64>> {
-        self.chunk_start(row_group, column)?;
+        self.chunk_index(row_group, column)?;
         let size = metadata.total_compressed_size;
         if size == 0 && metadata.num_values == 0 {
             return Ok(HEAD..HEAD);
@@ -172,7 +158,7 @@ impl Footer {
         &self.key_values
     }
 
-    /// The version number. It says nothing reliable about the features that the file uses.
+    /// The version number, or 0 at level 2, which has none. It says nothing reliable about the features in use.
     pub fn version(&self) -> i32 {
         self.version
     }
@@ -182,7 +168,7 @@ impl Footer {
         self.column_orders.as_deref().filter(|orders| orders.len() == self.schema.columns().len())
     }
 
-    /// The footer's bytes, decrypted, without the length and magic that follow.
+    /// The footer's bytes, decrypted, without the length and magic that follow. At level 2, those of its root.
     pub fn bytes(&self) -> &Bytes {
         &self.bytes
     }
@@ -190,6 +176,11 @@ impl Footer {
     /// Where the footer starts in the file.
     pub fn offset(&self) -> u64 {
         self.offset
+    }
+
+    /// Where the modules of a level 2 footer start, which lie before the seal. At level 1, where the footer does.
+    pub fn first_offset(&self) -> Result<u64> {
+        self.modules().map_or(Ok(self.offset), Modules::start)
     }
 
     /// The known faults of the file's writer.
@@ -219,12 +210,7 @@ impl Footer {
         if self.has_lost_seal() { trust.without_seal() } else { trust }
     }
 
-    /// Where a chunk's metadata starts in the footer.
-    fn chunk_start(&self, row_group: usize, column: usize) -> Result<usize> {
-        Ok(self.chunk_starts[self.chunk_index(row_group, column)?] as usize)
-    }
-
-    /// A chunk's number among all those of the file.
+    /// Checks that there is such a chunk. At level 1, gives its number among all those of the file.
     pub(crate) fn chunk_index(&self, row_group: usize, column: usize) -> Result<usize> {
         let index = self.row_groups.get(row_group).and_then(|group| group.chunks.clone().nth(column));
         index.ok_or_else(|| Error::usage(format!("there is no column {column} in row group {row_group}")))
@@ -232,7 +218,10 @@ impl Footer {
 
     #[cold]
     pub(crate) fn in_chunk(&self, error: Error, row_group: usize, column: usize) -> Error {
-        let offset = self.offset + self.chunk_start(row_group, column).unwrap_or(0) as u64;
+        let offset = match (&self.chunks, self.chunk_index(row_group, column)) {
+            (Chunks::Inline(starts), Ok(index)) => self.offset + u64::from(starts[index]),
+            _ => self.offset,
+        };
         error.in_row_group(row_group).in_column(self.schema.path(column).join(".")).at_offset(offset)
     }
 }
@@ -247,19 +236,4 @@ impl fmt::Debug for Footer {
             .field("created_by", &self.created_by)
             .finish_non_exhaustive()
     }
-}
-
-/// Checks that each row group has every column, and sums the rows.
-fn check_row_groups(row_groups: &[RowGroup], columns: usize, footer_offset: u64) -> Result<u64> {
-    row_groups.iter().enumerate().try_fold(0, |rows, (index, group)| {
-        let damaged =
-            |message| Error::damaged(message).in_row_group(index).at_offset(footer_offset + group.start as u64);
-        match (group.chunks.len(), rows + group.rows) {
-            (chunks, _) if chunks != columns => {
-                Err(damaged(format!("the row group has {chunks} chunks, but the schema has {columns} columns")))
-            }
-            (_, rows) if rows > i64::MAX as u64 => Err(damaged("the row groups claim 2^63 rows or more".into())),
-            (_, rows) => Ok(rows),
-        }
-    })
 }

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use marquetry_base::{Bytes, Error, Kind, Result, Source};
 use marquetry_checksum::seal::{self, Sealer, Trailer};
-use marquetry_compat::check_magic;
+use marquetry_compat::{Level, check_magic};
 use marquetry_crypto::Encryptor;
 use marquetry_format::thrift::FileMetaData;
 
-use crate::encrypt;
+use crate::{encrypt, modular};
 
 /// The first and the last four bytes of a file.
 pub const MAGIC: [u8; 4] = *b"PAR1";
@@ -42,15 +42,17 @@ impl<'a> Frame<'a> {
         }
         // Damage in bytes that are fetched only on the chance of needing them is no reason to fail.
         let last = |len: u64| source.read(size.saturating_sub(len)..size);
-        let fetched =
-            last(FIRST_READ).or_else(|error| if error.kind() == Kind::Damaged { last(TRAILER) } else { Err(error) })?;
+        let fetched = last(FIRST_READ).or_else(|error| {
+            if error.kind() == Kind::Damaged { last(modular::tail::LEN as u64) } else { Err(error) }
+        })?;
         let mut frame = Self { source, head: Bytes::new(), fetched, offset: 0 };
         frame.head = frame.read(0..HEAD.min(size))?;
         let (Some(&[l0, l1, l2, l3, ref magic @ ..]), true) = (frame.fetched.last_chunk::<8>(), size >= HEAD + TRAILER)
         else {
             return Err(no_trailer(&frame.head, size));
         };
-        check_magic(*magic).map_err(|error| match error.kind() {
+        let admit_draft = |()| if *magic == Level::TWO.magic() { modular::tail::admit(&frame.fetched) } else { Ok(()) };
+        check_magic(*magic).and_then(admit_draft).map_err(|error| match error.kind() {
             Kind::Damaged => no_trailer(&frame.head, size),
             _ if frame.has_known_head() => frame.differing_magics(),
             _ => error.at_offset(size - HEAD),
@@ -77,6 +79,15 @@ impl<'a> Frame<'a> {
     pub fn footer(&self) -> Bytes {
         let tail = self.tail();
         tail.slice(..tail.len() - TRAILER as usize)
+    }
+
+    /// All the bytes that have been fetched, up to the file's end.
+    pub fn fetched(&self) -> Bytes {
+        self.fetched.clone()
+    }
+
+    pub fn level(&self) -> Level {
+        self.fetched.last_chunk().copied().and_then(Level::from_magic).unwrap_or_default()
     }
 
     pub fn is_encrypted(&self) -> bool {

@@ -7,6 +7,9 @@ mod doubts;
 mod encrypt;
 mod footer;
 mod frame;
+mod metadata;
+mod modular;
+mod open;
 mod outline;
 mod shapes;
 
@@ -15,4 +18,6 @@ pub use doubts::{Doubts, Sealing, joined_at};
 pub use encrypt::magic;
 pub use footer::Footer;
 pub use frame::{ENCRYPTED_MAGIC, MAGIC, read_raw, write, write_sealed, write_tail};
+pub use modular::{Divided, Extension, Extras, write_modular};
+pub use open::Opening;
 pub use outline::RowGroup;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use marquetry_base::{Cause, Error, Result};
+use marquetry_base::{Cause, Error, Kind, Result};
 use marquetry_column::page::{Content as PageContent, Layout, Pages};
 use marquetry_compat::{Feature, Level, Outcome, Reader};
 use marquetry_footer::Footer;
@@ -19,7 +19,7 @@ pub struct Features {
     pub level: Level,
     /// The features that belong to no column.
     pub file: BTreeSet<Feature>,
-    /// Each column, in the footer's order. `None` if the footer is of a later level, or encrypted and no keys were given.
+    /// Each column, in the footer's order. `None` if the footer is of an unknown level or draft, or encrypted and no keys were given.
     pub columns: Option<Vec<ColumnFeatures>>,
 }
 
@@ -51,9 +51,16 @@ impl Features {
         let (source, size) = (input.source(), input.source().size());
         let tail = source.read(size.saturating_sub(4)..size).map_err(|error| input.locate(error))?;
         match tail.first_chunk().and_then(|&magic| Some((magic, Feature::of_magic(magic)?))) {
-            Some((_, Feature::EncryptedFooter)) if input.keys().is_some() => ParquetFile::new(input)?.features(),
             Some((magic, feature)) if size > 4 && source.read(0..4).is_ok_and(|head| head == tail) => {
-                Ok(Self { level: Level::from_magic(magic).unwrap_or_default(), file: [feature].into(), columns: None })
+                let has_keys = input.keys().is_some();
+                match ParquetFile::new(input) {
+                    Err(error) if error.kind() == Kind::Unsupported && !has_keys => Ok(Self {
+                        level: Level::from_magic(magic).unwrap_or_default(),
+                        file: [feature].into(),
+                        columns: None,
+                    }),
+                    opened => opened?.features(),
+                }
             }
             _ => ParquetFile::new(input)?.features(),
         }
@@ -95,7 +102,7 @@ impl ParquetFile {
             columns.push(ColumnFeatures { path, features });
         }
         let file = of_footer(footer).map_err(|error| self.locate(error.at_offset(footer.offset())))?;
-        Ok(Features { level: Level::ONE, file, columns: Some(columns) })
+        Ok(Features { level: footer.level(), file, columns: Some(columns) })
     }
 
     fn add_chunk(&self, row_group: usize, index: usize, found: &mut BTreeSet<Feature>) -> Result<()> {
@@ -113,7 +120,8 @@ impl ParquetFile {
             None if encrypted => return Ok(()),
             None => return Err(Error::damaged("the chunk has no metadata").at_offset(footer.offset())),
         };
-        found.extend(of_metadata(&metadata, column));
+        // What a level changes belongs to the whole file.
+        found.extend(of_metadata(&metadata, column).filter(|it| footer.level().changes().all(|own| own != *it)));
         if cipher.is_none() && encrypted || chunk.file_path.is_some_and(|path| !path.is_empty()) {
             // The pages are out of reach. RLE and BIT_PACKED in this list may stand for levels that do not exist.
             let listed = metadata.encodings.iter().filter(|it| ![Encoding::RLE, Encoding::BIT_PACKED].contains(it));
@@ -199,6 +207,13 @@ fn of_levels(layout: Layout, column: &Column) -> impl Iterator<Item = Feature> {
 }
 
 fn of_footer(footer: &Footer) -> Result<BTreeSet<Feature>> {
+    if footer.level() > Level::ONE {
+        return Ok(footer
+            .level()
+            .changes()
+            .chain(those([(Feature::EncryptedFooter, footer.is_encrypted())]))
+            .collect());
+    }
     let (stored, _) = FileMetaData::decode(footer.bytes())?;
     let rewritten = footer.schema().to_elements();
     // Many writers give a local time no converted type, because that alone would mean UTC.

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use arrow_schema::SchemaRef;
 use marquetry_base::{Bytes, Error, Pool, Result, Source};
 use marquetry_column::read::Chunk;
-use marquetry_footer::Footer;
+use marquetry_footer::{Footer, Opening};
 
 use crate::input::Input;
-use crate::schema::find_columns;
+use crate::schema::{find_columns, has_columns};
 use crate::{ReadOptions, Reader};
 
 /// A Parquet file whose footer has been read. Clones share it, and any number of reads can run at once.
@@ -33,9 +33,21 @@ impl ParquetFile {
 
     /// Reads the footer of `input`, and checks it against the seal and the sidecar, if there are any.
     pub fn new(input: Input) -> Result<Self> {
+        Self::with(input, None)
+    }
+
+    /// Opens it for these columns alone. At level 2 its footer then has no other fields, unless a name is not found:
+    /// that takes the whole schema to explain.
+    pub(crate) fn for_columns(input: Input, names: &[&str]) -> Result<Self> {
+        let file = Self::with(input, Some(names))?;
+        let lacks_one = file.footer.is_partial() && has_columns(file.footer.schema(), names).contains(&false);
+        if lacks_one { Self::new(file.input) } else { Ok(file) }
+    }
+
+    fn with(input: Input, columns: Option<&[&str]>) -> Result<Self> {
         let open = || {
-            let (footer, mut doubts) =
-                Footer::inspect_with_keys(&*input.pooled_source(&Pool::default(), true)?, input.keys())?;
+            let opening = Opening { columns, keys: input.keys(), ..Opening::default() };
+            let (footer, mut doubts) = Footer::inspect_with(&input.pooled_source(&Pool::default(), true)?, &opening)?;
             doubts.seal.take_if(|_| input.ignores_seal);
             doubts.into_iter().next().map_or(Ok(footer), Err)
         };
@@ -45,8 +57,8 @@ impl ParquetFile {
     /// For tools that look at broken files: opens any file whose footer can be decoded, with the reasons for which
     /// [`new`](Self::new) would refuse it. What it says may be false, and its reads do not use the sidecar.
     pub fn inspect(input: Input) -> Result<(Self, Vec<Error>)> {
-        let (footer, doubts) =
-            Footer::inspect_with_keys(&*input.source(), input.keys()).map_err(|error| input.locate(error))?;
+        let opening = Opening { keys: input.keys(), ..Opening::default() };
+        let (footer, doubts) = Footer::inspect_with(&input.source(), &opening).map_err(|error| input.locate(error))?;
         let tail = |source: Arc<dyn Source>| source.read(footer.offset()..source.size());
         let by_sidecar = input.pooled_source(&Pool::default(), true).and_then(tail).err();
         let doubts = doubts.into_iter().chain(by_sidecar).map(|error| input.locate(error)).collect();
@@ -92,6 +104,18 @@ impl ParquetFile {
     /// Names this file in an error, if it has a name.
     pub fn locate(&self, error: Error) -> Error {
         self.input.locate(error)
+    }
+}
+
+impl Input {
+    /// Opens the file and starts a read. At level 2 this fetches the metadata of only the columns that `options` name,
+    /// so it takes no longer for a file's others.
+    pub fn read(self, options: &ReadOptions) -> Result<Reader> {
+        match options.needed_columns() {
+            Some(names) => ParquetFile::for_columns(self, &names),
+            None => ParquetFile::new(self),
+        }?
+        .read(options)
     }
 }
 

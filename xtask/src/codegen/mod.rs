@@ -51,7 +51,10 @@ fn generate(text: &str) -> Result<String> {
 fn generate_on_top(base: &str, text: &str) -> Result<String> {
     let both = format!("{text}\n{base}");
     let preamble = preamble(LEVEL_2_IDL).replace("use super::", "use super::generated::*;\nuse super::");
-    Ok(format!("//! The footer of the level 2 draft.\n\n{preamble}{}", emit::bindings(&idl::parse(&both)?, &idl::parse(text)?)?))
+    Ok(format!(
+        "//! The footer of the level 2 draft.\n\n{preamble}{}",
+        emit::bindings(&idl::parse(&both)?, &idl::parse(text)?)?
+    ))
 }
 
 fn preamble(idl: &str) -> String {

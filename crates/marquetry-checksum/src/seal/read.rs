@@ -13,17 +13,21 @@ use crate::page_crc;
 pub struct Seal {
     trailer: Trailer,
     root: Bytes,
-    blocks: Vec<OnceLock<Box<[Extent]>>>,
+    /// The blocks that have been needed. In two tiers, so that opening a huge seal makes no room for all of them.
+    shelves: Vec<OnceLock<Box<[Slot]>>>,
 }
+
+type Slot = OnceLock<Box<[Extent]>>;
+const SHELF: usize = 16;
 
 impl Seal {
     /// Reads the root of the seal that ends with `trailer`.
     pub fn open(source: &dyn Source, trailer: Trailer) -> Result<Self> {
-        let root = Bytes::copy_from_slice(&source.read(trailer.root())?);
+        let root = source.read(trailer.root())?;
         if page_crc(&root) != trailer.root_crc32 {
             return Err(Error::damaged("the seal's root does not match its checksum").at_offset(trailer.root().start));
         }
-        Ok(Self { trailer, blocks: (0..root.len() / RECORD).map(|_| OnceLock::new()).collect(), root })
+        Ok(Self { trailer, shelves: (0..root.len().div_ceil(RECORD * SHELF)).map(|_| OnceLock::new()).collect(), root })
     }
 
     /// Its trailer.
@@ -33,7 +37,7 @@ impl Seal {
 
     /// How many blocks its table has.
     pub fn blocks(&self) -> usize {
-        self.blocks.len()
+        self.root.len() / RECORD
     }
 
     /// Where a block lies, and its CRC-32.
@@ -72,11 +76,25 @@ impl Seal {
     pub fn extent_at(&self, source: &dyn Source, offset: u64) -> Result<Option<Extent>> {
         let after = self.root.as_chunks::<RECORD>().0.partition_point(|record| long(record, 0) <= offset);
         let Some(number) = after.checked_sub(1) else { return Ok(None) };
-        let extents = match self.blocks[number].get() {
-            Some(extents) => extents,
-            None => self.extents(source, number).map(|extents| self.blocks[number].get_or_init(|| extents))?,
-        };
+        let extents = self.cached(source, number)?;
         Ok(extents.get(extents.partition_point(|extent| extent.range().end <= offset)).copied())
+    }
+
+    /// The extent with this number, counting from the file's first, if there are that many.
+    pub fn extent(&self, source: &dyn Source, number: u64) -> Result<Option<Extent>> {
+        if number >= self.trailer.extents.into() {
+            return Ok(None);
+        }
+        Ok(self.cached(source, number as usize / BLOCK_ENTRIES)?.get(number as usize % BLOCK_ENTRIES).copied())
+    }
+
+    fn cached(&self, source: &dyn Source, number: usize) -> Result<&[Extent]> {
+        let slot =
+            &self.shelves[number / SHELF].get_or_init(|| (0..SHELF).map(|_| OnceLock::new()).collect())[number % SHELF];
+        match slot.get() {
+            Some(extents) => Ok(extents),
+            None => self.extents(source, number).map(|extents| &**slot.get_or_init(|| extents)),
+        }
     }
 
     /// Checks the header of the page that fills `range`. The header then vouches for the body, by its CRC.

@@ -48,7 +48,7 @@ fn bad_requests() {
         "convert a.parquet old",
         "convert a.parquet ./a.parquet --force",
         "convert a.parquet -",
-        "convert a.parquet out --level 2",
+        "convert a.parquet out --level 2 --no-seal",
         "convert a.parquet out --compression zip",
         "convert a.parquet out --encoding nope=plain",
         "convert a.parquet out --encoding name=delta_binary_packed",

@@ -11,7 +11,7 @@ use super::dictionary::Dictionary;
 use super::page::{Facts, Page, narrow, with_length};
 use super::sizes::Sizes;
 use super::values::PlainValues;
-use super::{Chunk, PageVersion, Rows, Settings, Values};
+use super::{Chunk, PageVersion, Rows, Settings, Values, choice};
 use crate::encodes;
 
 /// Writes the chunks of one column, one after another. After an error it must not be used again.
@@ -229,8 +229,16 @@ impl ChunkWriter {
             }
         }
         self.page_codes = codes.len();
+        let begins_to_pay = !self.dictionary_has_paid && dictionary.pays();
+        let is_contested = begins_to_pay && self.settings.contests_dictionary;
+        let rival = is_contested
+            .then(|| choice::rival(dictionary, codes.typed(), self.column.physical, &self.settings, &self.pool));
         self.waiting.push(Waiting { facts, levels, codes });
-        self.dictionary_has_paid |= dictionary.pays();
+        if let Some(rival) = rival.transpose()?.flatten() {
+            self.direct = Some(rival);
+            return self.close_dictionary();
+        }
+        self.dictionary_has_paid |= begins_to_pay;
         if self.dictionary_has_paid {
             let entries = dictionary.len();
             for Waiting { facts, mut levels, codes } in std::mem::take(&mut self.waiting) {
@@ -266,8 +274,8 @@ impl ChunkWriter {
     }
 
     fn push_plain_page(&mut self, facts: Facts, levels: &[u8]) -> Result<()> {
-        if self.direct.is_none() && self.plain.size() > 0 {
-            self.direct = Some(self.plain.smallest_encoding(&self.settings)?);
+        if self.direct.is_none() && self.plain.size() > 0 && self.settings.alternatives != [None; 2] {
+            self.direct = Some(choice::cheapest(&self.plain, &self.settings, &self.pool)?.1);
         }
         let encoding = self.direct.unwrap_or(Encoding::PLAIN);
         let body = self.plain.drain(levels, encoding)?;

@@ -51,6 +51,11 @@ impl Dictionary {
         }
     }
 
+    /// How many values have been interned.
+    pub fn values(&self) -> usize {
+        self.values
+    }
+
     pub fn size(&self) -> usize {
         match &self.interner {
             Interner::Bytes(interner) => interner.plain().len(),

@@ -28,7 +28,7 @@ pub struct Summary {
     bounds: Option<[Bound; 2]>,
     /// Its encoded column index. Empty if some page has values but no bounds.
     pub column_index: Vec<u8>,
-    /// Its encoded offset index.
+    /// Its encoded offset index, or nothing.
     pub offset_index: Vec<u8>,
 }
 
@@ -96,11 +96,12 @@ impl Chunk {
             geospatial_statistics: total.geospatial(&self.column),
             ..ColumnMetaData::default()
         };
+        let is_indexed = data.len() > 1 || self.settings.indexes_single_page;
         Summary {
             metadata,
             bounds: total.bounds(&self.column),
-            column_index: self.column_index(data).unwrap_or_default(),
-            offset_index: offset_index(data, data_page_offset),
+            column_index: is_indexed.then(|| self.column_index(data)).flatten().unwrap_or_default(),
+            offset_index: if is_indexed { offset_index(data, data_page_offset) } else { Vec::new() },
         }
     }
 

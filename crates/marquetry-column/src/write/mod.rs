@@ -1,5 +1,6 @@
 //! Writing a chunk: intern and take statistics, cut pages between rows, encode, compress, encrypt, checksum.
 
+mod choice;
 mod chunk;
 mod dictionary;
 mod finished;
@@ -36,8 +37,12 @@ pub struct Settings {
     pub encoding: Encoding,
     /// Encodings that take the place of `PLAIN` behind a dictionary, where a sample of the chunk is smaller in them.
     pub alternatives: [Option<Encoding>; 2],
+    /// Whether those also take the place of a dictionary that pays, where they do better still.
+    pub contests_dictionary: bool,
     /// The compression of pages.
     pub compression: Compression,
+    /// Whether Zstandard leaves as it is a page that it would make less than a ninth smaller, so that it reads faster.
+    pub skips_small_gains: bool,
     /// The layout of data pages.
     pub page_version: PageVersion,
     /// A page is cut once it has this many rows,
@@ -50,6 +55,8 @@ pub struct Settings {
     pub checksums: bool,
     /// Whether chunks get statistics and a column index.
     pub statistics: bool,
+    /// Whether a chunk of one data page gets a page index, which then only repeats its metadata.
+    pub indexes_single_page: bool,
     /// Whether chunks get a bloom filter. Those of booleans never do.
     pub bloom_filter: bool,
 }
@@ -59,13 +66,16 @@ impl Default for Settings {
         Self {
             encoding: Encoding::RLE_DICTIONARY,
             alternatives: [None; 2],
+            contests_dictionary: false,
             compression: Compression::default(),
+            skips_small_gains: false,
             page_version: PageVersion::default(),
             page_rows: 32 << 10,
             page_bytes: 1 << 20,
             dictionary_bytes: 1 << 20,
             checksums: true,
             statistics: true,
+            indexes_single_page: true,
             bloom_filter: false,
         }
     }

@@ -9,8 +9,12 @@ use marquetry_format::thrift::{
     DataPageHeader, DataPageHeaderV2, DictionaryPageHeader, Encoding, PageHeader, PageType,
 };
 
+use super::choice::handicapped;
 use super::statistics::Statistics;
 use super::{PageVersion, Settings};
+
+/// At its lowest level Zstandard all but copies its input.
+const STORED: Compression = Compression::Zstd(-131_072);
 
 /// What a data page holds, besides its values.
 #[derive(Default)]
@@ -151,7 +155,11 @@ impl Page {
         }
         let (levels, values) = self.body.split_at(if v2 { self.facts.level_lengths.iter().sum() } else { 0 });
         let mut body = self.pool.take(levels.len() + compression.bound(values.len()))?;
-        let len = compression.compress(values, &mut body[levels.len()..])?;
+        let mut len = compression.compress(values, &mut body[levels.len()..])?;
+        let is_small_gain = len < values.len() && values.len() < handicapped(len);
+        if is_small_gain && self.settings.skips_small_gains && matches!(compression, Compression::Zstd(_)) {
+            len = STORED.compress(values, &mut body[levels.len()..])?;
+        }
         if v2 && len >= values.len() {
             return Ok(false);
         }

@@ -7,12 +7,10 @@ use marquetry_format::schema::Physical;
 use marquetry_format::thrift::Encoding;
 use marquetry_kernels::{Bitmap, unpack};
 
+use super::Values;
+use super::choice::SAMPLE;
 use super::page::with_length;
-use super::{Settings, Values};
 use crate::plain_width;
-
-/// The bytes of values by which encodings are compared.
-const SAMPLE: usize = 64 << 10;
 
 /// Collects a page's values as PLAIN. Other encodings start from that when the page is cut.
 pub(super) struct PlainValues {
@@ -73,11 +71,8 @@ impl PlainValues {
         Ok(body)
     }
 
-    /// Whichever of PLAIN and the alternatives makes the first values smallest, after compression.
-    pub fn smallest_encoding(&self, settings: &Settings) -> Result<Encoding> {
-        if settings.alternatives == [None; 2] {
-            return Ok(Encoding::PLAIN);
-        }
+    /// The first values in `encoding`.
+    pub fn sample(&self, encoding: Encoding) -> Result<Buffer> {
         let values = &self.bytes[self.headroom..];
         let len = match plain_width(self.physical) {
             Some(width) => SAMPLE.next_multiple_of(width),
@@ -86,17 +81,8 @@ impl PlainValues {
                 plain::byte_arrays(values).fold(0, add)
             }
         };
-        let size = |encoding| {
-            let mut page = self.pool.empty();
-            self.encode(&values[..len.min(values.len())], encoding, &mut page)?;
-            settings.compression.compress(&page, &mut self.pool.take(settings.compression.bound(page.len()))?)
-        };
-        // PLAIN is the fastest to read, so another has to be clearly smaller.
-        let mut best = (size(Encoding::PLAIN)? * 19 / 20, Encoding::PLAIN);
-        for encoding in settings.alternatives.into_iter().flatten() {
-            best = best.min((size(encoding)?, encoding));
-        }
-        Ok(best.1)
+        let mut page = self.pool.empty();
+        self.encode(&values[..len.min(values.len())], encoding, &mut page).map(|()| page)
     }
 
     /// Appends PLAIN `bytes`, or the bits of a boolean column, in `encoding`.

@@ -15,7 +15,7 @@ pub(crate) fn find_chunk(
     row_group: usize,
     column: usize,
 ) -> Result<(Chunk, u64)> {
-    let chunk = footer.chunk(row_group, column)?;
+    let chunk = footer.placement(row_group, column)?;
     let cipher = footer.cipher(row_group, column, &chunk)?;
     if chunk.file_path.is_some_and(|path| !path.is_empty()) {
         return Err(Error::unsupported("the chunk lies in another file, as in a dataset's summary file"));

@@ -146,4 +146,10 @@ impl ReadOptions {
     pub fn memory_limit(self, bytes: usize) -> Self {
         Self { memory_limit: bytes.min(isize::MAX as usize / 2), ..self }
     }
+
+    /// The names of the columns that are read or tested, unless all are read.
+    pub(crate) fn needed_columns(&self) -> Option<Vec<&str>> {
+        let read = self.columns.as_ref()?.iter().map(String::as_str);
+        Some(read.chain(self.filter.iter().flat_map(|filter| filter.columns())).collect())
+    }
 }

@@ -14,7 +14,7 @@ use super::leaf::Leaves;
 use super::logical::{self, Kind, Logical};
 use super::project::{find_columns, with_first_columns};
 use super::{FIELD_ID, hint, item_field, label, value_type};
-use crate::ReadOptions;
+use crate::{ChecksumPolicy, Level, ReadOptions};
 
 /// What a read needs to know of the schema.
 pub(crate) struct Binding {
@@ -145,7 +145,10 @@ impl Binder<'_> {
             form,
             keep_codes: matches!(data_type, DataType::Dictionary(..)),
             join: matches!(data_type, DataType::Utf8 | DataType::LargeUtf8 | DataType::Binary | DataType::LargeBinary),
-            checksums: self.options.checksums,
+            checksums: match self.options.checksums {
+                ChecksumPolicy::VerifyPresent if self.footer.level() > Level::ONE => ChecksumPolicy::Require,
+                asked => asked,
+            },
             quirks: self.footer.quirks(),
             pool: self.pool.clone(),
         };

@@ -2,24 +2,36 @@
 
 use arrow_ipc::convert::try_fb_to_schema;
 use arrow_ipc::writer::{DictionaryTracker, IpcDataGenerator, IpcWriteOptions};
-use arrow_schema::{DataType, Field, Schema};
+use arrow_schema::{DataType, Field, FieldRef, Schema};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use marquetry_base::{Error, Result};
-use marquetry_footer::Footer;
+use marquetry_footer::{Divided, Footer};
 
 use super::int128;
 
 pub(crate) const KEY: &str = "ARROW:schema";
+/// Up to this many fields, the whole hint is decoded about as fast as a share of it.
+const FEW_FIELDS: usize = 64;
 const CONTINUATION: [u8; 4] = [0xFF; 4];
 
 pub(crate) fn find(footer: &Footer) -> Option<&[u8]> {
     footer.key_values().iter().find(|(key, _)| key == KEY).and_then(|(_, value)| value.as_deref())
 }
 
-/// The hint, if the file has one.
+/// The hint, if the file has one. A partial footer may have one for each of its fields.
 pub(super) fn read(footer: &Footer) -> Result<Option<Schema>> {
-    let Some(text) = find(footer) else { return Ok(None) };
+    let texts =
+        footer.key_values().iter().filter(|(key, _)| key == KEY).take(if footer.is_partial() { usize::MAX } else { 1 });
+    let mut hints = texts.filter_map(|(_, text)| Some(decode(footer, text.as_ref()?))).collect::<Result<Vec<_>>>()?;
+    if hints.len() <= 1 {
+        return Ok(hints.pop());
+    }
+    let fields: Vec<_> = hints.iter().flat_map(|hint| hint.fields().iter().cloned()).collect();
+    Ok(Some(Schema::new_with_metadata(fields, hints.swap_remove(0).metadata)))
+}
+
+fn decode(footer: &Footer, text: &[u8]) -> Result<Schema> {
     let damaged = || Error::damaged(format!("the {KEY} metadata cannot be decoded")).at_offset(footer.offset());
     let bytes = BASE64_STANDARD.decode(text).map_err(|_| damaged())?;
     // Writers put a marker and a length before the message, or a length, or nothing.
@@ -30,7 +42,6 @@ pub(super) fn read(footer: &Footer) -> Result<Option<Schema>> {
         .ok()
         .or_else(|| with_int128(message))
         .or_else(|| field_by_field(message))
-        .map(Some)
         .ok_or_else(damaged)
 }
 
@@ -72,4 +83,16 @@ pub(crate) fn write(schema: &Schema) -> String {
             .ipc_message
     });
     BASE64_STANDARD.encode([&CONTINUATION[..], &(message.len() as u32).to_le_bytes(), &message].concat())
+}
+
+/// A hint of its own for each field of a wide schema that needs one, so that reading a few need not decode them all.
+pub(crate) fn divide(schema: &Schema) -> Option<Divided<'static>> {
+    let share = |field: &FieldRef| {
+        let is_plain = field.data_type().is_integer()
+            || field.data_type().is_floating()
+            || *field.data_type() == DataType::Boolean;
+        (!is_plain || !field.metadata().is_empty()).then(|| write(&Schema::new([field.clone()])).into_bytes())
+    };
+    let values = || schema.fields().iter().map(share).collect();
+    (schema.fields().len() > FEW_FIELDS).then(|| Divided { key: KEY.as_bytes(), values: values() })
 }

@@ -28,6 +28,7 @@ use self::sequencer::Sequencer;
 use self::sorting::Sorting;
 use self::stage::Stage;
 use crate::FileChecksum;
+use crate::schema::hint;
 use crate::schema::store::{accepts_fields, store};
 
 /// Input of fewer bytes than this is encoded before another thread could wake.
@@ -78,6 +79,9 @@ impl<W: Write + Send> Writer<W> {
         let encryptor = negotiate::encryptor(options, &stored)?;
         let mut sequencer = Sequencer::new(sink, stored, options.key_values(&schema), encryptor, options);
         sequencer.sorting_columns.clone_from(&sorting.columns);
+        if let Some(extras) = sequencer.extras.as_mut().filter(|_| options.arrow_schema) {
+            extras.divided = hint::divide(&schema);
+        }
         Ok(Self {
             columns,
             sequencer,

@@ -4,8 +4,8 @@ use marquetry_base::{Error, Result};
 use marquetry_codec::Compression;
 use marquetry_column::encodes;
 use marquetry_column::write::{PageVersion, Settings};
-use marquetry_compat::{Feature, Support, Target};
-use marquetry_crypto::Encryptor;
+use marquetry_compat::{Feature, Level, Support, Target};
+use marquetry_crypto::{Algorithm, Encryptor};
 use marquetry_format::schema::{Content, Node, Physical, Schema};
 use marquetry_format::thrift::{CompressionCodec, Encoding};
 
@@ -30,7 +30,18 @@ pub(super) fn column_settings(options: &WriteOptions, schema: &Schema) -> Result
     }
     // Any dictionary may overflow, so a reader that cannot follow that gets none.
     let encoding = if target.offers(Feature::DictionaryFallback) { Encoding::RLE_DICTIONARY } else { Encoding::PLAIN };
-    let common = Settings { encoding, compression: compression(options)?, ..options.settings };
+    let is_modular = target.level > Level::ONE;
+    if is_modular && !(options.seal && options.settings.checksums) {
+        return Err(Error::usage("level 2 requires page checksums and the seal"));
+    }
+    let common = Settings {
+        encoding,
+        contests_dictionary: is_modular,
+        compression: compression(options)?,
+        skips_small_gains: is_modular && options.compression.is_none(),
+        indexes_single_page: !is_modular,
+        ..options.settings
+    };
     let with_alternatives = |physical| Settings { alternatives: alternatives(target, physical), ..common };
     let mut settings: Vec<_> = schema.columns().iter().map(|column| with_alternatives(column.physical)).collect();
     let names: Vec<&str> = options.encodings.iter().map(|(name, _)| &**name).collect();
@@ -43,7 +54,7 @@ pub(super) fn column_settings(options: &WriteOptions, schema: &Schema) -> Result
                 .chain(fallback)
                 .try_for_each(|it| target.require(it))
                 .map_err(|error| error.in_column(name))?;
-            settings[column].encoding = encoding.thrift();
+            (settings[column].encoding, settings[column].contests_dictionary) = (encoding.thrift(), false);
         }
     }
     for found in find_columns(schema, &options.bloom_filters.iter().map(String::as_str).collect::<Vec<_>>())? {
@@ -62,13 +73,23 @@ pub(super) fn encryptor(options: &WriteOptions, schema: &Schema) -> Result<Optio
     }
     let Some(Some(encryption)) = &options.encryption else { return Ok(None) };
     let named: Vec<_> = find_columns(schema, &encryption.column_names())?.into_iter().map(|it| it.columns).collect();
-    Encryptor::new(encryption.clone(), schema.columns().len(), &named).map(Some)
+    let encryptor = Encryptor::new(encryption.clone(), schema.columns().len(), &named)?;
+    if options.target.level > Level::ONE
+        && (encryptor.has_plaintext_footer() || encryptor.scheme().algorithm != Algorithm::Gcm)
+    {
+        return Err(Error::usage("at level 2 the footer is always encrypted, and the algorithm is always AES-GCM"));
+    }
+    Ok(Some(encryptor))
 }
 
 fn compression(options: &WriteOptions) -> Result<Compression> {
     let feature = |compression: Compression| Feature::of_codec(CompressionCodec(compression.codec().id()));
     if let Some(asked) = options.compression {
         return feature(asked).map_or(Ok(()), |feature| options.target.require(feature)).map(|()| asked);
+    }
+    // Level 2 compresses fewer bytes, and so can afford to try harder.
+    if options.target.level > Level::ONE {
+        return Ok(Compression::Zstd(3));
     }
     let offered = |compression: &Compression| feature(*compression).is_none_or(|it| options.target.offers(it));
     Ok([Compression::default(), Compression::Snappy].into_iter().find(offered).unwrap_or(Compression::None))

@@ -20,7 +20,7 @@ pub struct WriteOptions {
     pub(super) compression: Option<Compression>,
     pub(super) encodings: Vec<(String, Encoding)>,
     key_values: Vec<(Bytes, Option<Bytes>)>,
-    arrow_schema: bool,
+    pub(super) arrow_schema: bool,
     pub(super) row_group_rows: usize,
     pub(super) row_group_bytes: usize,
     pub(super) threads: usize,
@@ -79,6 +79,9 @@ impl WriteOptions {
     }
 
     /// The file's compatibility level: 1 by default. The writer refuses what needs a higher one.
+    ///
+    /// Level 2 is a draft that only Marquetry reads. There each chunk gets the encoding that suits a sample of it, and
+    /// the default compression is Zstandard level 3, for the pages that gain enough from it.
     pub fn level(mut self, level: Level) -> Self {
         self.target.level = level;
         self

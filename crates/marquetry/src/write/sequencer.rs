@@ -8,13 +8,14 @@ use marquetry_checksum::FileChecksum;
 use marquetry_checksum::seal::{Entry, Sealer};
 use marquetry_column::write::{Chunk, Summary};
 use marquetry_crypto::{Cipher, Encryptor};
-use marquetry_footer::Aid;
+use marquetry_footer::{Aid, Extras, write_modular, write_tail};
 use marquetry_format::schema::Schema;
 use marquetry_format::thrift::{
     ColumnChunk, ColumnOrder, FileMetaData, KeyValue, RowGroup, SortingColumn, TypeDefinedOrder,
 };
 
 use super::WriteOptions;
+use crate::Level;
 
 const CREATED_BY: &str = concat!("marquetry version ", env!("CARGO_PKG_VERSION"));
 
@@ -22,6 +23,8 @@ pub(super) struct Sequencer<W: Write> {
     sink: Sink<W>,
     sealer: Option<Sealer>,
     encryptor: Option<Encryptor>,
+    /// Present at level 2.
+    pub extras: Option<Extras<'static>>,
     schema: Schema,
     key_values: Vec<(Bytes, Option<Bytes>)>,
     /// Where the next chunk goes.
@@ -70,6 +73,7 @@ impl<W: Write> Sequencer<W> {
             sink,
             sealer,
             encryptor,
+            extras: (options.target.level > Level::ONE).then(Extras::default),
             schema,
             key_values,
             offset: 0,
@@ -91,7 +95,10 @@ impl<W: Write> Sequencer<W> {
 
     fn start(&mut self) -> Result<()> {
         if self.offset == 0 {
-            let magic = marquetry_footer::magic(self.encryptor.as_ref());
+            let magic = match self.extras {
+                Some(_) => Level::TWO.magic(),
+                None => marquetry_footer::magic(self.encryptor.as_ref()),
+            };
             self.sink.put(&magic)?;
             self.sealer.iter_mut().for_each(|sealer| sealer.add(Entry::other(&magic)));
             self.offset = magic.len() as u64;
@@ -191,7 +198,10 @@ impl<W: Write> Sequencer<W> {
             column_orders: Some(vec![ColumnOrder::TypeOrder(TypeDefinedOrder); paths.len()]),
             ..FileMetaData::default()
         };
-        marquetry_footer::write_tail(metadata, self.sealer.take(), self.encryptor.as_ref(), &mut tail)?;
+        match (&self.extras, self.sealer.take(), self.encryptor.as_ref()) {
+            (Some(extras), Some(sealer), encryptor) => write_modular(&metadata, extras, sealer, encryptor, &mut tail)?,
+            (_, sealer, encryptor) => write_tail(metadata, sealer, encryptor, &mut tail)?,
+        }
         self.sink.put(&tail)?;
         self.sink.bytes.flush()?;
         Ok(self.sink.bytes.get_mut())

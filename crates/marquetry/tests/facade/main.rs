@@ -7,6 +7,7 @@ mod faults;
 mod features;
 mod filters;
 mod foreign;
+mod level2;
 mod negotiation;
 mod parts;
 mod random;
@@ -18,7 +19,7 @@ mod writing;
 use std::sync::Arc;
 
 use arrow_array::{Array, RecordBatch};
-use marquetry::{ParquetFile, ReadOptions, Result, WriteOptions, Writer};
+use marquetry::{Input, ParquetFile, ReadOptions, Result, WriteOptions, Writer};
 
 fn table(array: impl Array + 'static) -> RecordBatch {
     RecordBatch::try_from_iter([("v", Arc::new(array) as _)]).unwrap()
@@ -31,7 +32,7 @@ fn write(table: &RecordBatch, options: &WriteOptions) -> Result<Vec<u8>> {
 }
 
 fn read(bytes: &[u8], options: &ReadOptions) -> Result<Vec<RecordBatch>> {
-    ParquetFile::from_bytes(bytes.to_vec())?.read(options)?.collect()
+    Input::from_bytes(bytes.to_vec()).read(options)?.collect()
 }
 
 #[track_caller]

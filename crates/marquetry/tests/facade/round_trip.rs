@@ -7,7 +7,7 @@ use arrow_array::types::{Int8Type, Int16Type};
 use arrow_array::*;
 use arrow_schema::{Field, Schema};
 use fastrand::Rng;
-use marquetry::{Compression, Encoding, PageVersion, ParquetFile, ReadOptions, WriteOptions, Writer};
+use marquetry::{Compression, Encoding, Level, PageVersion, ParquetFile, ReadOptions, WriteOptions, Writer};
 use marquetry_format::schema::Physical;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
@@ -22,6 +22,13 @@ pub fn random_options(rng: &mut Rng, table: &RecordBatch) -> WriteOptions {
         .page_bytes([300, 1 << 20][rng.usize(..2)])
         .dictionary_bytes([200, 1 << 20][rng.usize(..2)])
         .row_group_rows([90, 1 << 20][rng.usize(..2)]);
+    if rng.bool() {
+        options = options.level(Level::TWO);
+        // The writer then chooses the encodings.
+        if rng.bool() {
+            return options;
+        }
+    }
     let empty = ParquetFile::from_bytes(write(&table.slice(0, 0), &options).unwrap()).unwrap();
     let schema = empty.footer().schema();
     for (index, column) in schema.columns().iter().enumerate() {
