@@ -54,11 +54,15 @@ impl Features {
             Some((magic, feature)) if size > 4 && source.read(0..4).is_ok_and(|head| head == tail) => {
                 let has_keys = input.keys().is_some();
                 match ParquetFile::new(input) {
-                    Err(error) if error.kind() == Kind::Unsupported && !has_keys => Ok(Self {
-                        level: Level::from_magic(magic).unwrap_or_default(),
-                        file: [feature].into(),
-                        columns: None,
-                    }),
+                    Err(error)
+                        if !has_keys && (error.kind() == Kind::Unsupported || feature == Feature::EncryptedFooter) =>
+                    {
+                        Ok(Self {
+                            level: Level::from_magic(magic).unwrap_or_default(),
+                            file: [feature].into(),
+                            columns: None,
+                        })
+                    }
                     opened => opened?.features(),
                 }
             }
