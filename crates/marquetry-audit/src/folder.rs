@@ -11,11 +11,16 @@ use crate::{Fault, Part, Report, VerifyOptions, verify};
 
 /// Verifies the file at `path`. One that is gone but has left its sidecar is damaged.
 pub fn verify_path(path: &Path, options: &VerifyOptions) -> Result<Report> {
+    verify_path_with(path, |input| input, options)
+}
+
+/// The same, after passing the file through `prepare`, which may give it keys.
+pub fn verify_path_with(path: &Path, prepare: impl FnOnce(Input) -> Input, options: &VerifyOptions) -> Result<Report> {
     if !path.exists() && sidecar::path_for(path).is_file() {
         let fault = Fault::damage(Part::Sidecar, "the file is gone, and only its Hadoop sidecar is left", None);
         return Ok(Report::new(vec![fault], false, 0, Vec::new()));
     }
-    verify(&Input::open(path)?, options)
+    verify(&prepare(Input::open(path)?), options)
 }
 
 /// The data files under `folder` that are gone but have left a sidecar. As in Hadoop, a name that starts with `_` or

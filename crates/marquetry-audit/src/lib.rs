@@ -12,7 +12,7 @@ mod verify;
 
 use marquetry::{Kind, Result};
 
-pub use folder::{orphaned_sidecars, verify_path};
+pub use folder::{orphaned_sidecars, verify_path, verify_path_with};
 pub use recover::{FooterSource, Recovery, Repair, recover};
 pub use report::{Fault, Part, Report, Verdict};
 pub use seal::seal;

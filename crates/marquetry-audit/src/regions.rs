@@ -58,6 +58,13 @@ impl Subject {
         self.aid(chunk, aid)?.map(|range| self.source.read(range)).transpose()
     }
 
+    /// The same, decrypted.
+    pub fn open_aid(&self, row_group: usize, column: usize, aid: Aid) -> Result<Option<Bytes>> {
+        let footer = self.file.footer();
+        let chunk = footer.chunk(row_group, column)?;
+        aid.open(footer.cipher(row_group, column, &chunk)?.as_ref(), self.read_aid(&chunk, aid)?)
+    }
+
     /// Names a chunk in a fault. Unless the fault knows better, one in its pages affects all its rows.
     pub fn in_chunk(&self, fault: Fault, row_group: usize, column: usize) -> Fault {
         let path = self.file.footer().schema().path(column).join(".");

@@ -3,16 +3,16 @@
 use std::fmt;
 use std::ops::Range;
 
-use marquetry::{Error, Kind};
+use marquetry::{Cause, Error, Kind};
 
 /// The state of a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Verdict {
-    /// Every byte that can affect a read is under a checksum that matches.
+    /// Every byte that can affect a read is under a checksum or an authentication tag that matches.
     Intact,
     /// It is consistent, but some bytes have no checksum.
     Unprotected,
-    /// No damage was found, but some of it could not be checked by this build.
+    /// No damage was found, but some of it could not be checked by this build, or with these keys.
     Unsupported,
     /// It has a fault.
     Damaged,
@@ -42,6 +42,8 @@ pub enum Part {
 pub struct Fault {
     /// Whether it is damage, or something that could not be checked.
     pub kind: Kind,
+    /// What lies behind it, if that is one of the known causes.
+    pub cause: Option<Cause>,
     /// The part that it lies in.
     pub part: Part,
     /// What is wrong.
@@ -75,7 +77,17 @@ pub struct Report {
 impl Fault {
     pub(crate) fn new(part: Part, error: &Error, bytes: Option<Range<u64>>) -> Self {
         let (kind, reason, row_group) = (error.kind(), error.message().into(), error.place().row_group);
-        Self { kind, part, reason, row_group, column: None, page: error.place().page, bytes, rows: None }
+        Self {
+            kind,
+            cause: error.cause(),
+            part,
+            reason,
+            row_group,
+            column: None,
+            page: error.place().page,
+            bytes,
+            rows: None,
+        }
     }
 
     pub(crate) fn damage(part: Part, reason: impl Into<String>, bytes: Option<Range<u64>>) -> Self {
@@ -85,6 +97,7 @@ impl Fault {
     /// The same as an error.
     pub fn to_error(&self) -> Error {
         let mut error = Error::new(self.kind, &self.reason);
+        error = self.cause.into_iter().fold(error, Error::because);
         error = self.row_group.into_iter().fold(error, Error::in_row_group);
         error = self.column.iter().fold(error, |error, (_, path)| error.in_column(path));
         error = self.page.into_iter().fold(error, Error::in_page);

@@ -9,6 +9,8 @@ use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, Parq
 use parquet::arrow::arrow_writer::compute_leaves;
 use parquet::arrow::{ArrowBinaryType, ArrowStringType, ArrowWriter, ProjectionMask};
 use parquet::basic::{self, BrotliLevel, GzipLevel, ZstdLevel};
+use parquet::encryption::decrypt::FileDecryptionProperties;
+use parquet::encryption::encrypt::FileEncryptionProperties;
 use parquet::file::metadata::ParquetStatisticsPolicy::{KeepAll, SkipAll};
 use parquet::file::properties::{DEFAULT_MAX_ROW_GROUP_ROW_COUNT, WriterProperties, WriterVersion};
 use parquet::file::reader::ChunkReader;
@@ -16,7 +18,7 @@ use parquet::schema::types::ColumnPath;
 use rayon::prelude::*;
 
 use crate::case::{BATCH_ROWS, Case, Form};
-use crate::pushdown;
+use crate::{encrypted, pushdown};
 
 /// Its name in reports.
 pub const ENGINE: &str = "arrow-rs";
@@ -44,12 +46,16 @@ impl<'a> Read<'a> {
         }
         .unzip();
         let filter = case.filter.as_ref().map(|(_, filter)| filter);
-        let options = ArrowReaderOptions::new()
+        let mut options = ArrowReaderOptions::new()
             .with_arrow_string_type(string)
             .with_arrow_binary_type(binary)
             .with_column_stats_policy(if filter.is_some() { KeepAll } else { SkipAll })
             .with_encoding_stats_policy(SkipAll)
             .with_size_stats_policy(SkipAll);
+        if case.plain_twin.is_some() {
+            let keys = FileDecryptionProperties::builder(encrypted::KEY.into()).build().expect("the key has 16 bytes");
+            options = options.with_file_decryption_properties(keys);
+        }
         Self { options, columns: case.columns.as_deref(), filter, batch_rows: BATCH_ROWS, parallel: false, keep: true }
     }
 
@@ -106,6 +112,10 @@ pub fn properties(case: &Case) -> Result<WriterProperties> {
         Compression::Lz4 => basic::Compression::LZ4_RAW,
         Compression::Zstd(level) => basic::Compression::ZSTD(ZstdLevel::try_new(level)?),
     });
+    if case.plain_twin.is_some() {
+        builder =
+            builder.with_file_encryption_properties(FileEncryptionProperties::builder(encrypted::KEY.into()).build()?);
+    }
     if case.v2_pages {
         // This version would also change the encoding that a full dictionary gives way to.
         builder = builder.set_writer_version(WriterVersion::PARQUET_2_0).set_encoding(basic::Encoding::PLAIN);

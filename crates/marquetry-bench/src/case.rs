@@ -52,6 +52,8 @@ pub struct Case {
     /// The top-level columns that must be written in an encoding other than the default.
     pub encodings: BTreeMap<String, Encoding>,
     pub v2_pages: bool,
+    /// Set if `bytes` are encrypted, as writes then are too: the same pages without encryption, for the floor.
+    pub plain_twin: Option<Bytes>,
 }
 
 impl Case {
@@ -88,6 +90,7 @@ impl Case {
             encodings: encodings.collect(),
             // Only the name counts. PyArrow writes V2 pages by default, and that must not rule out other peers.
             v2_pages: words.contains(&"v2"),
+            plain_twin: None,
             bytes,
             name,
         })

@@ -4,6 +4,7 @@ mod arrow_rs;
 mod case;
 mod chart;
 mod check;
+mod encrypted;
 mod floor;
 mod measure;
 mod memory;
@@ -43,6 +44,7 @@ fn main() -> Result<()> {
     for path in files {
         let mut measure = || {
             let case = Case::open(&path)?;
+            let case = if options.encrypted { encrypted::copy(case, &options.scratch)? } else { case };
             for mode in options.modes().filter(|mode| mode.reads() || case.columns.is_none()) {
                 let cases = if mode == Mode::Scan { scans::of(&case, &options.scratch)? } else { vec![case.clone()] };
                 for case in cases {

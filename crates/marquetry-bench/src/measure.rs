@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use arrow_array::RecordBatch;
-use marquetry::{Bytes, Compression, ParquetFile, Writer};
+use marquetry::{Bytes, Compression, Writer};
 use parquet::file::metadata::PageIndexPolicy;
 use tempfile::TempDir;
 
@@ -72,8 +72,7 @@ impl<'a> Bench<'a> {
     /// Ours, the floor and arrow-rs, in that order. For a scan, our read with no filter stands in for the floor.
     fn readers<'c>(&self, case: &'c Case, mode: Mode) -> Result<Vec<Contender<'c>>> {
         let keep = mode != Mode::Stream;
-        let open =
-            move || if keep { ParquetFile::open(&case.path) } else { ParquetFile::from_bytes(case.bytes.clone()) };
+        let open = move || ours::open(case, keep);
         let mut contenders = Vec::new();
         for (engine, threads) in self.ours() {
             for &form in &case.forms {
@@ -92,7 +91,7 @@ impl<'a> Bench<'a> {
             let read = move || Ok(open()?.read(&options)?.collect::<Result<Vec<_>, _>>()?);
             contenders.push(Contender::new(floor::ENGINE, "", move || timed(&read)));
         } else {
-            contenders.push(floor::read(&case.bytes, case.columns.as_deref())?);
+            contenders.push(floor::read(case.plain_twin.as_ref().unwrap_or(&case.bytes), case.columns.as_deref())?);
         }
 
         let parallel = self.threads > 1 && case.row_groups > 1;
@@ -152,6 +151,10 @@ impl<'a> Bench<'a> {
                 if mode == Mode::File { fs::read(self.output(mode))? } else { self.buffer.borrow().clone() }.into();
             check::written(case, *form, &written, table)?;
             contenders.push(Contender::new(engine, form.name(), run));
+        }
+        if case.plain_twin.is_some() {
+            let (options, table) = (ours::write_options(case, 0).encryption(None), &inputs[0].1);
+            written = ours::write(Writer::new(Vec::new(), table[0].schema(), &options)?, table)?.into();
         }
         contenders.push(floor::write(&written, case.compression)?);
         // Filled, so that no contender pays for growing it or for its first touch.

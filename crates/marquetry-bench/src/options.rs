@@ -39,6 +39,9 @@ pub struct Options {
     /// Add Polars, PyArrow and DuckDB.
     #[arg(long)]
     pub peers: bool,
+    /// Read and write encrypted files, in each mode but scan.
+    #[arg(long, conflicts_with = "peers")]
+    pub encrypted: bool,
     /// A Python that has the requirements [default: a virtual environment made under --scratch].
     #[arg(long, value_name = "PATH")]
     pub python: Option<PathBuf>,
@@ -64,7 +67,12 @@ impl Options {
     pub fn modes(&self) -> impl Iterator<Item = Mode> {
         let named = |mode: &Mode| self.modes.is_empty() || self.modes.contains(mode);
         let directed = |mode: &Mode| self.only.is_none_or(|only| (only == Direction::Read) == mode.reads());
-        Mode::value_variants().iter().copied().filter(named).filter(directed)
+        Mode::value_variants()
+            .iter()
+            .copied()
+            .filter(named)
+            .filter(directed)
+            .filter(|mode| !self.encrypted || *mode != Mode::Scan)
     }
 }
 

@@ -23,7 +23,7 @@ def write(table: pa.Table, path: Path, *options: object, group_rows: int = 250, 
     return path
 
 
-def read(path: Path) -> pa.Table:
-    table = pa.ipc.open_stream(run("cat", path, "--format", "arrow")).read_all()
+def read(path: Path, *options: object) -> pa.Table:
+    table = pa.ipc.open_stream(run("cat", path, "--format", "arrow", *options)).read_all()
     table.validate(full=True)
     return table

@@ -14,7 +14,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import tables
-from pyspark.sql import SparkSession
 
 PEERS = ["pyarrow", "duckdb", "polars"]
 
@@ -39,14 +38,6 @@ def flip(path, offset):
     data = bytearray(path.read_bytes())
     data[offset] ^= 16
     path.write_bytes(data)
-
-
-@pytest.fixture(scope="module")
-def spark():
-    local = {"spark.ui.enabled": "false", "spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
-    session = SparkSession.builder.master("local[1]").config(map=local).getOrCreate()
-    yield session
-    session.stop()
 
 
 def test_spark_reads_a_sealed_file_and_checks_our_sidecar(tmp_path, spark):

@@ -10,11 +10,15 @@ use crate::{geospatial, oracle, ours, peer};
 
 /// The `.parquet` files anywhere under `folder/data`. Encrypted files have another extension.
 pub fn files(folder: &Path) -> Result<Vec<PathBuf>> {
+    with_extension(folder, "parquet")
+}
+
+pub(crate) fn with_extension(folder: &Path, wanted: &str) -> Result<Vec<PathBuf>> {
     let data = folder.join("data");
     let entries = WalkDir::new(&data).sort_by_file_name().into_iter().map(|entry| Ok(entry?.into_path()));
     let mut paths: Vec<_> = entries.collect::<Result<_>>().context("cannot list the parquet-testing folder")?;
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "parquet"));
-    ensure!(!paths.is_empty(), "there are no Parquet files under {data:?}");
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == wanted));
+    ensure!(!paths.is_empty(), "there are no .{wanted} files under {data:?}");
     Ok(paths)
 }
 
@@ -55,7 +59,7 @@ fn check_damaged(file: &ParquetFile, options: &ReadOptions, pages: &[(&str, usiz
 }
 
 /// Runs `check` at each vector level, with one thread and with several.
-fn each_way(check: impl Fn(&ReadOptions) -> Result<()>) -> Result<()> {
+pub(crate) fn each_way(check: impl Fn(&ReadOptions) -> Result<()>) -> Result<()> {
     for level in SimdLevel::supported() {
         level.force();
         for threads in [1, 4] {

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 pub mod corpus;
+pub mod encrypted;
 mod geospatial;
 mod oracle;
 pub mod ours;

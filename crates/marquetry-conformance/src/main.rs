@@ -7,8 +7,8 @@ use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
 use clap::Parser;
-use marquetry_conformance::corpus;
 use marquetry_conformance::variant::{self, Case};
+use marquetry_conformance::{corpus, encrypted};
 
 /// Reads and rewrites every file of parquet-testing, and compares the values with an independent source.
 #[derive(Parser)]
@@ -24,6 +24,7 @@ fn main() -> Result<ExitCode> {
     let suites = [
         ("shredded_variant", run(&folder, &shredded, |case| &case.name, Case::check)?),
         ("variant", run(&folder, &encoded, |case| &case.name, Case::check)?),
+        ("encrypted", run(&folder, &encrypted::files(&folder)?, |path| path, |path| encrypted::check(path))?),
         ("data", run(&folder, &files, |path| path, |path| corpus::check(path))?),
     ];
     for (name, [passed, failed]) in suites {

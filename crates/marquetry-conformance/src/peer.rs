@@ -1,9 +1,13 @@
 //! Whole files through arrow-rs, whose `crc` feature makes it verify page checksums.
 
+use std::sync::Arc;
+
 use anyhow::Result;
+use arrow_schema::{DataType, FieldRef, Schema, TimeUnit};
 use bytes::Bytes;
 use parquet::arrow::ArrowWriter;
-use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
+use parquet::encryption::decrypt::FileDecryptionProperties;
 use parquet::file::properties::WriterProperties;
 
 use crate::Table;
@@ -11,6 +15,20 @@ use crate::Table;
 /// Reads every row with the default options.
 pub fn read(file: &Bytes) -> Result<Table> {
     read_with(file, ArrowReaderMetadata::load(file, Default::default())?)
+}
+
+/// Reads every row of an encrypted file, with INT96 timestamps in microseconds.
+pub fn decrypt(file: &Bytes, keys: Arc<FileDecryptionProperties>) -> Result<Table> {
+    let options = ArrowReaderOptions::new().with_file_decryption_properties(keys);
+    let schema = ArrowReaderMetadata::load(file, options.clone())?.schema().clone();
+    let coarser = |field: &FieldRef| match field.data_type() {
+        DataType::Timestamp(TimeUnit::Nanosecond, None) => {
+            field.as_ref().clone().with_data_type(DataType::Timestamp(TimeUnit::Microsecond, None)).into()
+        }
+        _ => field.clone(),
+    };
+    let schema = Schema::new(schema.fields().iter().map(coarser).collect::<Vec<_>>());
+    read_with(file, ArrowReaderMetadata::load(file, options.with_schema(schema.into()))?)
 }
 
 /// Reads every row as `metadata` directs.

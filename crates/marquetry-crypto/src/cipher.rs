@@ -70,9 +70,17 @@ impl Cipher {
         self.file.algorithm == Algorithm::Gcm || !module.is_page()
     }
 
+    /// Refuses an algorithm that does not authenticate pages, unless the caller has allowed that.
+    pub fn admit_pages(&self) -> Result<()> {
+        match self.file.algorithm {
+            Algorithm::Gcm => Ok(()),
+            Algorithm::GcmCtr => self.admit_unauthenticated("the pages are encrypted with AES-CTR"),
+        }
+    }
+
     /// Refuses a page that is not wholly authenticated, for the reason given, unless the caller has allowed those.
     pub fn admit_unauthenticated(&self, reason: &str) -> Result<()> {
-        const WAY: &str = "--allow-unauthenticated-pages (Decryption::allow_unauthenticated_pages) reads it anyway";
+        const WAY: &str = "--allow-unauthenticated-pages (Decryption::allow_unauthenticated_pages) reads anyway";
         let refusal = || Error::unsupported(format!("{reason}, so a change could go unnoticed; {WAY}"));
         self.file.allows_unauthenticated_pages.then_some(()).ok_or_else(refusal)
     }
@@ -123,7 +131,7 @@ impl Cipher {
         assert_eq!(out.len(), self.plain_len(module, stored)?);
         let (nonce, rest) = stored[LENGTH..].split_first_chunk().expect("the length has been checked");
         if !self.authenticates(module) {
-            self.admit_unauthenticated("the page is encrypted with AES-CTR")?;
+            self.admit_pages()?;
             self.key.aes().apply_keystream(nonce, rest, out);
             return Ok(());
         }

@@ -30,28 +30,36 @@ impl Aid {
 
     /// Its stored form in an encrypted chunk. A bloom filter's header and bits are a module each.
     pub fn encrypt(self, cipher: &Cipher, plain: &[u8]) -> Result<Vec<u8>> {
-        self.map_modules(plain, || Ok(BloomFilterHeader::decode(plain)?.1), |module, part| cipher.encrypt(module, part))
-    }
-
-    /// The reverse of [`encrypt`](Self::encrypt).
-    pub fn decrypt(self, cipher: &Cipher, stored: &[u8]) -> Result<Vec<u8>> {
-        let header_len = || Ok(first_module_len(stored).unwrap_or(0).min(stored.len() as u64) as usize);
-        self.map_modules(stored, header_len, |module, part| cipher.decrypt(module, part))
-    }
-
-    fn map_modules(
-        self,
-        bytes: &[u8],
-        header_len: impl FnOnce() -> Result<usize>,
-        map: impl Fn(Module, &[u8]) -> Result<Vec<u8>>,
-    ) -> Result<Vec<u8>> {
-        match self {
-            Self::ColumnIndex => map(Module::COLUMN_INDEX, bytes),
-            Self::OffsetIndex => map(Module::OFFSET_INDEX, bytes),
-            Self::BloomFilter => {
-                let (header, bits) = bytes.split_at(header_len()?);
-                Ok([map(Module::BLOOM_FILTER[0], header)?, map(Module::BLOOM_FILTER[1], bits)?].concat())
+        match *self.modules() {
+            [header, bits] => {
+                let (first, second) = plain.split_at(BloomFilterHeader::decode(plain)?.1);
+                Ok([cipher.encrypt(header, first)?, cipher.encrypt(bits, second)?].concat())
             }
+            _ => cipher.encrypt(self.modules()[0], plain),
+        }
+    }
+
+    /// Decrypts its stored form, if the chunk has both a cipher and this aid.
+    pub fn open(self, cipher: Option<&Cipher>, stored: Option<Bytes>) -> Result<Option<Bytes>> {
+        let (Some(cipher), Some(stored)) = (cipher, &stored) else { return Ok(stored) };
+        let plain = match *self.modules() {
+            [header, bits] => {
+                let (first, second) =
+                    stored.split_at(first_module_len(stored).unwrap_or(0).min(stored.len() as u64) as usize);
+                let header = cipher.decrypt(header, first)?;
+                // parquet-java pads the header with zeros, which must not be taken for bits.
+                [&header[..BloomFilterHeader::decode(&header)?.1], &cipher.decrypt(bits, second)?].concat()
+            }
+            _ => cipher.decrypt(self.modules()[0], stored)?,
+        };
+        Ok(Some(plain.into()))
+    }
+
+    fn modules(self) -> &'static [Module] {
+        match self {
+            Self::ColumnIndex => &[Module::COLUMN_INDEX],
+            Self::OffsetIndex => &[Module::OFFSET_INDEX],
+            Self::BloomFilter => &Module::BLOOM_FILTER,
         }
     }
 }
@@ -108,9 +116,6 @@ impl Footer {
         chunk: &ColumnChunk,
         aid: Aid,
     ) -> Result<Option<Bytes>> {
-        match (self.cipher(row_group, column, chunk)?, self.read_aid(source, chunk, aid)?) {
-            (Some(cipher), Some(stored)) => Ok(Some(aid.decrypt(&cipher, &stored)?.into())),
-            (_, stored) => Ok(stored),
-        }
+        aid.open(self.cipher(row_group, column, chunk)?.as_ref(), self.read_aid(source, chunk, aid)?)
     }
 }

@@ -105,6 +105,22 @@ fn the_magic_names_a_later_level_or_encryption() {
 }
 
 #[test]
+#[cfg(feature = "encryption")]
+fn padding_after_an_encrypted_bloom_header_is_dropped() {
+    use marquetry_crypto::{Encryption, Encryptor, Key, Module};
+    let cipher = Encryptor::new(Encryption::new(Key::new(&[1; 16]).unwrap()), 0, &[]).unwrap().footer();
+    let filter = marquetry_format::bloom::encode(vec![1, 2, 3]);
+    let (header, bits) = filter.split_at(filter.len() - 32);
+    let stored = [&[header, &[0; 80]].concat(), bits]
+        .into_iter()
+        .zip(Module::BLOOM_FILTER)
+        .map(|(part, module)| cipher.encrypt(module, part).unwrap())
+        .collect::<Vec<_>>();
+    let opened = marquetry_footer::Aid::BloomFilter.open(Some(&cipher), Some(stored.concat().into()));
+    assert_eq!(opened.unwrap().unwrap(), filter);
+}
+
+#[test]
 fn counts_must_agree() {
     assert_eq!(open_changed(|file| file.num_rows = 0).unwrap().rows(), 10);
     assert_damaged(open_changed(|file| file.num_rows = 11), "claims 11 rows");

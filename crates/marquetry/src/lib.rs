@@ -35,6 +35,10 @@ fn thread_count(asked: usize) -> usize {
     if asked == 0 { rayon::current_num_threads() } else { asked }
 }
 
+#[cfg(all(doctest, feature = "encryption"))]
+#[doc = include_str!("../../../docs/encryption.md")]
+struct Encrypting;
+
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/rust.md")]
 struct Guide;

@@ -1,5 +1,6 @@
 //! Recovering a file: repair what the checksums allow, find or rebuild the footer, and copy the sound row groups.
 
+mod encrypted;
 mod pages;
 mod patched;
 mod rebuild;
@@ -11,11 +12,11 @@ use std::collections::HashSet;
 use std::io::Write;
 use std::ops::Range;
 
-use marquetry::{Error, Input, Kind, ParquetFile, Result, Source};
+use marquetry::{Decryption, Error, Input, Kind, ParquetFile, Result, Source};
 use marquetry_checksum::seal::{Trailer, is_declared};
 use marquetry_column::read::ChunkReader;
 use marquetry_compat::Level;
-use marquetry_footer::{Footer, MAGIC};
+use marquetry_footer::{ENCRYPTED_MAGIC, Footer, MAGIC};
 
 use self::patched::Patched;
 use self::tail::Remains;
@@ -73,9 +74,12 @@ pub enum FooterSource {
 ///
 /// `like` is needed only if the footer is beyond repair. It must come from the same writer with the same schema, as
 /// another part of the same dataset does.
+///
+/// An encrypted file only has its flipped bits repaired, and stays encrypted. An encrypted footer needs its key.
 pub fn recover(input: &Input, like: Option<&ParquetFile>, out: &mut dyn Write) -> Result<Recovery> {
     let mended = Mended::new(input, like).map_err(|error| input.locate(error))?;
-    mended.save(out).map_err(|error| if error.io().is_some() { error } else { input.locate(error) })
+    let saved = if mended.is_encrypted { mended.save_encrypted(input, out) } else { mended.save(out) };
+    saved.map_err(|error| if error.io().is_some() { error } else { input.locate(error) })
 }
 
 /// A file that opens, with what is known of its bytes.
@@ -90,6 +94,7 @@ struct Mended {
     is_shortened: bool,
     /// Whether rows may have followed those that the footer has.
     may_lack_rows: bool,
+    is_encrypted: bool,
     repairs: Vec<Repair>,
 }
 
@@ -108,6 +113,7 @@ impl Mended {
             footer: FooterSource::Kept,
             is_shortened: false,
             may_lack_rows: false,
+            is_encrypted: false,
             repairs: Vec::new(),
         };
         // A sidecar is of the whole file's length, so a tail that was cut must be back before it is used.
@@ -119,6 +125,10 @@ impl Mended {
             mended.use_sidecar(input)?;
         }
         mended.note_repairs();
+        if encrypted::is_encrypted(&mended.file)? {
+            return Ok(Self { is_encrypted: true, ..mended });
+        }
+        input.keys().map_or(Ok(()), Decryption::admit_plaintext)?;
         mended.mend_head()?;
         if mended.refusal(trailer)?.is_some() {
             mended.restore_tail()?;
@@ -163,12 +173,11 @@ impl Mended {
         self.repairs = self.file.flips.iter().flat_map(bits).collect();
     }
 
-    /// No value depends on the first magic, unless it names another level or encryption.
+    /// No value depends on the first magic, unless it names another level.
     fn mend_head(&mut self) -> Result<()> {
         let head = self.file.read(0..MAGIC.len() as u64)?;
         if let Ok(head) = <[u8; 4]>::try_from(&head[..])
             && Level::from_magic(head).is_none()
-            && head != *b"PARE"
         {
             (0..)
                 .zip(head.iter().zip(MAGIC))
@@ -280,9 +289,11 @@ fn borrows(subject: &Subject, row_group: usize) -> Result<bool> {
     Ok(finding(subject.file.read(&read_options())?.plans().into_iter().enumerate().try_for_each(alone))?.is_err())
 }
 
-/// Whether the last four bytes are neither the first, as at any level, nor one repairable bit from the magic.
+/// Whether the last four bytes are neither the first, as at any level, nor one repairable bit from a magic.
 fn has_lost_magic(file: &Patched) -> Result<bool> {
     let len = MAGIC.len() as u64;
     let (head, end) = (file.read(0..len)?, file.read(file.size() - len..file.size())?);
-    Ok(head != end && end.iter().zip(MAGIC).map(|(found, right)| (found ^ right).count_ones()).sum::<u32>() > 1)
+    let is_near =
+        |magic: [u8; 4]| end.iter().zip(magic).map(|(found, right)| (found ^ right).count_ones()).sum::<u32>() <= 1;
+    Ok(head != end && !is_near(MAGIC) && !is_near(ENCRYPTED_MAGIC))
 }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::Arc;
 
-use marquetry::Result;
+use marquetry::{ChecksumPolicy, Result};
 use marquetry_column::page::{Content, Page, Pages};
 use marquetry_column::read::{PageDecoder, Plan, Values};
 use marquetry_encoding::ByteArrays;
@@ -23,6 +23,8 @@ struct DataPage {
     observed: Observed,
     /// Whether the bloom filter denies one of its values.
     is_denied: bool,
+    /// What the statistics in its header say that is false.
+    false_header: Option<String>,
 }
 
 /// Something false, and the data page that shows it.
@@ -39,7 +41,7 @@ fn refute(subject: &Subject, row_group: usize, column: usize, plan: &Plan) -> Re
     let rules = Rules { column: &footer.schema().columns()[column], order, trust: footer.trust(column) };
     let chunk = footer.chunk(row_group, column)?;
     let [column_index, offset_index, bloom] =
-        Aid::ALL.map(|aid| finding(subject.read_aid(&chunk, aid)).map(|it| it.ok().flatten()));
+        Aid::ALL.map(|aid| finding(subject.open_aid(row_group, column, aid)).map(|it| it.ok().flatten()));
     let (column_index, offset_index, bloom) = (column_index?, offset_index?, bloom?);
     let pages = observe(
         subject,
@@ -53,9 +55,10 @@ fn refute(subject: &Subject, row_group: usize, column: usize, plan: &Plan) -> Re
 
     let statistics = chunk.meta_data.as_ref().and_then(|it| total.refute(&rules, it.statistics.as_ref()?));
     let denied = pages.iter().position(|page| page.is_denied).map(|page| (Some(page), "a value is denied".into()));
+    let in_header = pages.iter().enumerate().find_map(|(at, page)| Some((Some(at), page.false_header.clone()?)));
     let findings = [
         (None, statistics.map(|reason| (None, reason))),
-        (None, in_headers(subject, &rules, &pages)?),
+        (None, in_header),
         (
             Some(Aid::ColumnIndex),
             column_index.and_then(|it| in_column_index(&ColumnIndex::decode(&it).ok()?.0, &rules, &pages)),
@@ -94,13 +97,15 @@ fn observe(
 ) -> Result<Vec<DataPage>> {
     let chunk = subject.file.chunk(&subject.source, row_group, column)?;
     let plan = Plan { quirks: plan.quirks, pool: plan.pool.clone(), ..Plan::flat(plan.column.clone()) };
-    let (width, mut decoder) = (plan.form.width(), PageDecoder::new(Arc::new(plan), chunk.codec));
-    let (mut pages, mut found, mut entries, mut row) = (Pages::new(chunk.source, chunk.range), Vec::new(), 0, 0);
+    let (width, pool, mut decoder) =
+        (plan.form.width(), plan.pool.clone(), PageDecoder::new(Arc::new(plan), chunk.codec));
+    let mut pages = Pages::new(chunk.source, chunk.range).decrypted_by(chunk.cipher);
+    let (mut found, mut entries, mut row, mut stated) = (Vec::new(), 0, 0, Vec::new());
     while entries < chunk.entries
-        && let Some(page) = pages.next_page()?
+        && let Some(page) = pages.next_page_with(|header| keep_statistics(header, &mut stated))?
     {
-        let (mut observed, mut is_denied, stored) = (Observed::default(), false, pages.body(&page)?);
-        marquetry::ChecksumPolicy::VerifyPresent.check(page.crc, &stored)?;
+        let (mut observed, mut is_denied) = (Observed::default(), false);
+        let stored = pages.contents(&page, ChecksumPolicy::VerifyPresent, &pool)?;
         let mut see = |value: &[u8], is_hashed: bool| {
             observed.include(rules, value);
             is_denied |=
@@ -117,26 +122,27 @@ fn observe(
         })?;
         if let Content::Data { entries: count, .. } = page.content {
             let observed = Observed { nulls: tally.nulls, ..observed };
-            found.push(DataPage { page, rows: row..row + tally.rows, entries: count as u64, observed, is_denied });
+            let stated = (!stated.is_empty()).then(|| Statistics::decode(&stated)).transpose()?;
+            let false_header = stated.and_then(|(stated, _)| observed.refute(rules, &stated));
+            found.push(DataPage {
+                page,
+                rows: row..row + tally.rows,
+                entries: count as u64,
+                observed,
+                is_denied,
+                false_header,
+            });
             (entries, row) = (entries + count as u64, row + tally.rows);
         }
     }
     Ok(found)
 }
 
-fn in_headers(subject: &Subject, rules: &Rules, pages: &[DataPage]) -> Result<Refuted> {
-    for (number, DataPage { page, observed, .. }) in pages.iter().enumerate() {
-        let bytes = subject.source.read(page.offset..page.body.start)?;
-        let (header, _) = PageHeader::decode(&bytes)?;
-        let stored = header
-            .data_page_header
-            .and_then(|it| it.statistics)
-            .or(header.data_page_header_v2.and_then(|it| it.statistics));
-        if let Some(reason) = stored.and_then(|stored| observed.refute(rules, &stored)) {
-            return Ok(Some((Some(number), reason)));
-        }
-    }
-    Ok(None)
+/// Copies out any statistics of a header, which is gone by the time that its page has been decoded.
+fn keep_statistics(header: &PageHeader, out: &mut Vec<u8>) {
+    let v1 = header.data_page_header.as_ref().and_then(|it| it.statistics.as_ref());
+    out.clear();
+    v1.or(header.data_page_header_v2.as_ref().and_then(|it| it.statistics.as_ref())).inspect(|it| it.encode(out));
 }
 
 fn in_column_index(index: &ColumnIndex, rules: &Rules, pages: &[DataPage]) -> Refuted {

@@ -1,9 +1,9 @@
 //! Checking bytes that have no checksum, by decoding them.
 
-use marquetry::{Error, Result};
+use marquetry::{Decryption, Error, Result};
 use marquetry_footer::{MAGIC, joined_at};
 use marquetry_format::bloom::BloomFilter;
-use marquetry_format::thrift::{ColumnChunk, ColumnIndex, OffsetIndex};
+use marquetry_format::thrift::{ColumnIndex, OffsetIndex};
 use rayon::prelude::*;
 
 use super::{Checker, read_options};
@@ -40,14 +40,14 @@ impl Checker<'_> {
     pub(super) fn decode_aids(&self) -> Result<Vec<Fault>> {
         let mut faults = Vec::new();
         for (group, column) in self.subject.chunks() {
-            // The read has reported a chunk whose metadata is broken, and an encrypted one.
-            let Some(chunk) =
-                self.subject.file.footer().chunk(group, column).ok().filter(|it| it.crypto_metadata.is_none())
+            // The read has reported a chunk whose metadata is broken, or whose key is missing or wrong.
+            let footer = self.subject.file.footer();
+            let Some(chunk) = footer.chunk(group, column).ok().filter(|it| footer.cipher(group, column, it).is_ok())
             else {
                 continue;
             };
             for aid in Aid::ALL {
-                if let Err(error) = finding(decode_aid(self.subject, &chunk, aid))? {
+                if let Err(error) = finding(decode_aid(self.subject, group, column, aid))? {
                     let (error, bytes) =
                         (error.context(format_args!("in the {}", aid.name())), self.subject.aid(&chunk, aid));
                     faults.push(self.subject.in_chunk(
@@ -59,6 +59,14 @@ impl Checker<'_> {
             }
         }
         Ok(faults)
+    }
+
+    /// Whether a read has authenticated, or failed on, every byte that it used.
+    pub(super) fn is_all_authenticated(&self, keys: &Decryption) -> bool {
+        let footer = self.subject.file.footer();
+        let is_encrypted =
+            |(group, column)| footer.stored_chunk(group, column).is_ok_and(|it| it.crypto_metadata.is_some());
+        footer.is_authenticated() && !keys.allows_unauthenticated_pages() && self.subject.chunks().all(is_encrypted)
     }
 
     /// Looks for the start of a second file, which would leave a gap at least that long before the footer.
@@ -74,8 +82,8 @@ impl Checker<'_> {
     }
 }
 
-fn decode_aid(subject: &Subject, chunk: &ColumnChunk, aid: Aid) -> Result<()> {
-    let Some(bytes) = subject.read_aid(chunk, aid)? else { return Ok(()) };
+fn decode_aid(subject: &Subject, row_group: usize, column: usize, aid: Aid) -> Result<()> {
+    let Some(bytes) = subject.open_aid(row_group, column, aid)? else { return Ok(()) };
     match aid {
         Aid::ColumnIndex => ColumnIndex::decode(&bytes).map(drop),
         Aid::OffsetIndex => OffsetIndex::decode(&bytes).map(drop),

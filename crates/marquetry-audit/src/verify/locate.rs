@@ -22,8 +22,13 @@ impl Checker<'_> {
         let within =
             |at: usize, bytes: &Range<u64>| Some(damaged[at].start.max(bytes.start)..damaged[at].end.min(bytes.end));
         for (group, column) in self.subject.chunks().filter(|_| !damaged.is_empty()) {
-            if self.subject.pages(group, column).is_some_and(|pages| touching(pages).next().is_some()) {
+            if let Some(pages) = self.subject.pages(group, column).filter(|it| touching(it.clone()).next().is_some()) {
                 let walk = self.walk(group, column)?;
+                // Without its key, say, a chunk's pages cannot be told apart.
+                for at in touching(pages.clone()).filter(|_| walk.spans.is_empty()) {
+                    let fault = Fault::damage(Part::Pages, reason, within(at, &pages));
+                    found[at].push((self.subject.in_chunk(fault, group, column), false));
+                }
                 for (page, span) in walk.spans.iter().enumerate() {
                     for at in touching(span.bytes.clone()) {
                         let fault = Fault::damage(Part::Pages, reason, within(at, &span.bytes));

@@ -11,7 +11,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use arrow_schema::TimeUnit;
-use marquetry::{Error, Input, ParquetFile, ReadOptions, Result, Source, Strings};
+use marquetry::{Cause, Error, Input, Kind, ParquetFile, ReadOptions, Result, Source, Strings};
 use marquetry_checksum::seal::{Seal, Trailer};
 use marquetry_checksum::sidecar;
 use marquetry_column::read::Plan;
@@ -30,7 +30,10 @@ pub struct VerifyOptions<'a> {
     pub progress: Option<&'a (dyn Fn(u64) + Sync)>,
 }
 
-/// Finds every fault of a file, on rayon's threads. Only a failure to read its bytes is an error.
+/// Finds every fault of a file, on rayon's threads. Only a failure to read its bytes is an error, or keys that are
+/// not meant for it.
+///
+/// Without keys, what is encrypted is held against its seal or sidecar alone. With them, it is also authenticated.
 pub fn verify(input: &Input, options: &VerifyOptions) -> Result<Report> {
     check(input, options).map_err(|error| input.locate(error))
 }
@@ -45,6 +48,20 @@ struct Scan {
     faults: Vec<Fault>,
 }
 
+impl Scan {
+    /// Its own faults, and one for each damaged range that has not been placed.
+    fn into_faults(self, part: Part, reason: &str) -> impl Iterator<Item = Fault> {
+        self.faults.into_iter().chain(self.damaged.into_iter().map(move |it| Fault::damage(part, reason, Some(it))))
+    }
+}
+
+/// What is known of a file, apart from its sidecar.
+struct Findings {
+    faults: Vec<Fault>,
+    covered: bool,
+    bounds: Vec<u64>,
+}
+
 struct Checker<'a> {
     subject: &'a Subject,
     /// The seal, if all of it is sound.
@@ -56,60 +73,81 @@ const NOT_AS_SEALED: &str = "the bytes do not match their checksums";
 
 fn check(input: &Input, options: &VerifyOptions) -> Result<Report> {
     let (source, progress) = (input.source(), options.progress.unwrap_or(&|_| ()));
-    let (mut by_sidecar, size) = (scan_sidecar(input, progress)?, source.size());
-    let not_as_summed = format!("the bytes do not match the Hadoop sidecar: {}", sidecar::CAUSES);
-    let mut faults = std::mem::take(&mut by_sidecar.faults);
-    let (file, doubts) = match finding(ParquetFile::inspect(input.clone().ignore_sidecar().ignore_seal()))? {
-        Ok(opened) => opened,
-        Err(error) => {
-            let by_seal = scan_seal(&*source, search::last_trailer(&*source)?, progress)?;
-            faults.push(frame_fault(&error, &*source));
-            faults.extend(by_seal.faults);
-            faults.extend(
-                by_seal.damaged.into_iter().map(|bytes| Fault::damage(Part::Pages, NOT_AS_SEALED, Some(bytes))),
-            );
-            faults.extend(
-                by_sidecar.damaged.into_iter().map(|bytes| Fault::damage(Part::Sidecar, &not_as_summed, Some(bytes))),
-            );
-            return Ok(Report::new(faults, false, size, Vec::new()));
-        }
+    let mut by_sidecar = scan_sidecar(input, progress)?;
+    let Findings { mut faults, covered, bounds } =
+        match finding(ParquetFile::inspect(input.clone().ignore_sidecar().ignore_seal()))? {
+            Ok((file, doubts)) => check_opened(&Subject::new(file), &doubts, input, &mut by_sidecar, options)?,
+            Err(error) if error.kind() == Kind::Usage => return Err(error),
+            Err(error) => check_unopened(&error, &*source, progress)?,
+        };
+    let covered = covered || by_sidecar.covers;
+    faults.extend(by_sidecar.into_faults(Part::Sidecar, &not_as_summed()));
+    // Checksums of the stored bytes need no key, so lacking one matters only to a caller who asked for more.
+    faults.retain(|fault| fault.cause != Some(Cause::MissingKey) || options.deep || input.keys().is_some());
+    Ok(Report::new(faults, covered, source.size(), bounds))
+}
+
+fn not_as_summed() -> String {
+    format!("the bytes do not match the Hadoop sidecar: {}", sidecar::CAUSES)
+}
+
+/// Checks what needs no footer.
+fn check_unopened(error: &Error, source: &dyn Source, progress: &(dyn Fn(u64) + Sync)) -> Result<Findings> {
+    let trailer = match error.cause() {
+        // The frame is sound, and any seal has matched it.
+        Some(Cause::MissingKey) => search::trailer_before(source, read_raw(source)?.1)?,
+        _ => search::last_trailer(source)?,
     };
-    let subject = Subject::new(file);
+    let by_seal = scan_seal(source, trailer, progress)?;
+    let covered = by_seal.covers;
+    let faults = [frame_fault(error, source)].into_iter().chain(by_seal.into_faults(Part::Pages, NOT_AS_SEALED));
+    Ok(Findings { faults: faults.collect(), covered, bounds: Vec::new() })
+}
+
+/// Takes out of `by_sidecar` the damage that it places.
+fn check_opened(
+    subject: &Subject,
+    doubts: &[Error],
+    input: &Input,
+    by_sidecar: &mut Scan,
+    options: &VerifyOptions,
+) -> Result<Findings> {
+    let (source, progress, mut faults) = (&*subject.source, options.progress.unwrap_or(&|_| ()), Vec::new());
     let (footer, bounds) = (subject.file.footer(), subject.row_group_bounds());
-    let trailer = own_trailer(footer, &*source, &mut faults)?;
-    let mut by_seal = scan_seal(&*source, trailer, progress)?;
+    let trailer = own_trailer(footer, source, &mut faults)?;
+    let mut by_seal = scan_seal(source, trailer, progress)?;
     by_seal.covers &= footer.seal().is_some();
-    let checker = Checker { subject: &subject, seal: footer.seal().filter(|_| by_seal.covers), plans: OnceLock::new() };
+    let checker = Checker { subject, seal: footer.seal().filter(|_| by_seal.covers), plans: OnceLock::new() };
 
     // In files that have been joined the footer's offsets point into the wrong one, so more findings would mislead.
     if let Some(joint) = if trailer.is_none() { checker.find_joint()? } else { None } {
-        return Ok(Report::new(vec![frame_fault(&joint, &*source)], false, size, Vec::new()));
+        *by_sidecar = Scan::default();
+        return Ok(Findings { faults: vec![frame_fault(&joint, source)], covered: false, bounds: Vec::new() });
     }
-    faults.extend(doubts.iter().map(|doubt| frame_fault(doubt, &*source)));
+    faults.extend(doubts.iter().map(|doubt| frame_fault(doubt, source)));
     faults.extend(by_seal.faults);
     faults.extend(checker.locate(&by_seal.damaged, NOT_AS_SEALED, Part::Footer)?);
-    if by_seal.covers || by_sidecar.damaged.first() == Some(&(0..size)) {
-        // The seal has placed any damage exactly, or the sidecar is of some other file.
-        faults.extend(
-            by_sidecar.damaged.iter().map(|bytes| Fault::damage(Part::Sidecar, &not_as_summed, Some(bytes.clone()))),
-        );
-    } else {
-        faults.extend(checker.locate(&by_sidecar.damaged, &not_as_summed, Part::Sidecar)?);
+    let is_summed = by_seal.covers || (by_sidecar.covers && by_sidecar.damaged.is_empty());
+    // Otherwise the seal has placed any damage exactly, or the sidecar is of some other file.
+    if !by_seal.covers && by_sidecar.damaged.first() != Some(&(0..source.size())) {
+        faults.extend(checker.locate(&std::mem::take(&mut by_sidecar.damaged), &not_as_summed(), Part::Sidecar)?);
     }
 
-    let covered = by_seal.covers || (by_sidecar.covers && by_sidecar.damaged.is_empty());
-    if options.deep || !covered {
+    // Whoever changes a file can sum it again, so only decrypting it shows that it is authentic.
+    let keys = input.keys().filter(|_| footer.is_encrypted());
+    if options.deep || !is_summed || keys.is_some() {
         for (place, row_group) in subject.row_groups().enumerate() {
             faults.extend(checker.decode(row_group)?);
             if options.deep {
-                let check = |(column, plan): (usize, &Arc<Plan>)| claims::check(&subject, row_group, column, plan);
+                let check = |(column, plan): (usize, &Arc<Plan>)| claims::check(subject, row_group, column, plan);
                 faults.extend(checker.plans().par_iter().enumerate().map(check).collect::<Result<Vec<_>>>()?.concat());
             }
             progress(bounds.get(place..place + 2).map_or(0, |ends| ends[1].saturating_sub(ends[0])));
         }
         faults.extend(checker.decode_aids()?);
     }
-    Ok(Report::new(once_each(faults), covered, size, bounds))
+    let covered = is_summed || keys.is_some_and(|keys| checker.is_all_authenticated(keys));
+    Ok(Findings { faults: once_each(faults), covered, bounds })
 }
 
 impl Checker<'_> {
@@ -169,7 +207,7 @@ fn frame_fault(error: &Error, source: &dyn Source) -> Fault {
     let footer = read_raw(source).map_or(size, |(_, offset)| offset);
     let (part, end) = match start {
         0 => (Part::Footer, size.min(MAGIC.len() as u64)),
-        _ if error.message().contains("the seal") => (Part::Seal, if start < footer { footer } else { size }),
+        _ if error.cause() == Some(Cause::BrokenSeal) => (Part::Seal, if start < footer { footer } else { size }),
         _ => (Part::Footer, size),
     };
     Fault::new(part, error, Some(start..end).filter(|bytes| !bytes.is_empty()))

@@ -4,9 +4,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use marquetry::{ChecksumPolicy, Error, Result};
+use marquetry_base::Pool;
 use marquetry_checksum::seal::Seal;
 use marquetry_column::page::{Content, Page, Pages};
 use marquetry_column::read::{PageDecoder, Plan};
+use marquetry_crypto::Cipher;
 use marquetry_format::thrift::{OffsetIndex, PageLocation};
 
 use crate::regions::{Aid, Subject};
@@ -52,9 +54,11 @@ impl<'a> Walk<'a> {
     /// The chunk's offset index, if it has one that looks sound.
     fn locations(&self) -> Vec<PageLocation> {
         let read = || {
-            let chunk = self.subject.file.footer().chunk(self.row_group, self.column).ok()?;
             let pages =
-                OffsetIndex::decode(&self.subject.read_aid(&chunk, Aid::OffsetIndex).ok()??).ok()?.0.page_locations;
+                OffsetIndex::decode(&self.subject.open_aid(self.row_group, self.column, Aid::OffsetIndex).ok()??)
+                    .ok()?
+                    .0
+                    .page_locations;
             let rises = pages.is_sorted_by(|a, b| a.offset < b.offset && a.first_row_index < b.first_row_index);
             let rows = self.subject.rows(self.row_group);
             let fits =
@@ -72,8 +76,11 @@ impl<'a> Walk<'a> {
     ) -> Result<()> {
         let Subject { file, source, .. } = self.subject;
         let chunk = file.chunk(source, self.row_group, self.column)?;
+        chunk.cipher.iter().try_for_each(Cipher::admit_pages)?;
         let is_flat = file.footer().schema().columns()[self.column].max_repetition == 0;
-        let mut pages = Pages::new(source.clone(), chunk.range.clone()).sealed_by(seal.cloned());
+        let mut pages =
+            Pages::new(source.clone(), chunk.range.clone()).sealed_by(seal.cloned()).decrypted_by(chunk.cipher);
+        let pool = plan.map_or_else(Pool::default, |plan| plan.pool.clone());
         let mut decoder = plan.map(|plan| PageDecoder::new(plan.clone(), chunk.codec));
         let (mut entries, mut offset) = (0, chunk.range.start);
         while entries < chunk.entries {
@@ -92,7 +99,7 @@ impl<'a> Walk<'a> {
                     entries += count;
                     (span.bytes.end, span.starts) = (page.body.end, (is_flat || count == 0).then_some(count));
                     span.is_dictionary = matches!(page.content, Content::Dictionary { .. });
-                    span.error = finding(check(&mut pages, &page, &mut decoder, &mut span))?.err();
+                    span.error = finding(check(&mut pages, &page, &pool, &mut decoder, &mut span))?.err();
                 }
                 Err(error) => {
                     let by_seal =
@@ -168,9 +175,14 @@ impl<'a> Walk<'a> {
     }
 }
 
-fn check(pages: &mut Pages, page: &Page, decoder: &mut Option<PageDecoder>, span: &mut Span) -> Result<()> {
-    let stored = pages.body(page)?;
-    ChecksumPolicy::VerifyPresent.check(page.crc, &stored)?;
+fn check(
+    pages: &mut Pages,
+    page: &Page,
+    pool: &Pool,
+    decoder: &mut Option<PageDecoder>,
+    span: &mut Span,
+) -> Result<()> {
+    let stored = pages.contents(page, ChecksumPolicy::VerifyPresent, pool)?;
     if let Some(decoder) = decoder {
         let tally = decoder.decode(page, stored, |_, _| ())?;
         (span.starts, span.continues) = (Some(tally.rows), tally.continues);

@@ -5,7 +5,7 @@ use marquetry_audit::Verdict;
 
 use crate::*;
 
-fn sample(cases: usize, wanted: usize) -> Vec<usize> {
+pub fn sample(cases: usize, wanted: usize) -> Vec<usize> {
     let is_exhaustive = std::env::var_os("MARQUETRY_EXHAUSTIVE").is_some();
     let chosen = Rng::with_seed(5).choose_multiple(0..cases, if is_exhaustive { cases } else { wanted });
     println!("{} of {cases} cases", chosen.len());

@@ -2,6 +2,7 @@
 
 mod campaigns;
 mod claims;
+mod encrypted;
 mod recovering;
 mod sealing;
 mod verifying;

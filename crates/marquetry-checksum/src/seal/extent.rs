@@ -31,9 +31,9 @@ impl Entry {
     }
 
     /// For a page whose header is encrypted. It is summed like any other bytes, so that checking it needs no key.
-    pub fn encrypted_page(header: &[u8], body: &[u8], body_crc: u32) -> Self {
+    pub fn encrypted_page(header: &[u8], body: &[u8]) -> Self {
         let mut crc32 = crc32fast::Hasher::new_with_initial(page_crc(header));
-        crc32.combine(&crc32fast::Hasher::new_with_initial_len(body_crc, body.len() as u64));
+        crc32.update(body);
         Self { is_page: false, crc32: crc32.finalize(), ..Self::page(header, body) }
     }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use clap::Args;
-use marquetry::{DeployedReader, Feature, Features, Input, Result};
+use marquetry::{DeployedReader, Feature, Features, Result};
 use serde::Serialize;
 
 use super::report::{Facts, Report};
@@ -25,7 +25,7 @@ pub struct Compat {
 impl Compat {
     pub fn run(&self, console: &mut Console) -> Result<()> {
         self.report.each_file(console, |path, console| {
-            self.report.print(path, &Compatibility::new(&Features::of(Input::open(path)?)?), console)
+            self.report.print(path, &Compatibility::new(&Features::of(self.report.input(path)?)?), console)
         })
     }
 }

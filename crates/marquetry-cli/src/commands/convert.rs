@@ -11,6 +11,7 @@ use marquetry::{
     PageVersion, Result, Strings, WriteOptions, Writer,
 };
 
+use super::encrypt::EncryptFlags;
 use crate::input::{Opened, ReadFlags, Table};
 use crate::output::{Console, Target, progress};
 
@@ -59,6 +60,8 @@ pub struct Convert {
     no_seal: bool,
     #[command(flatten)]
     read: ReadFlags,
+    #[command(flatten)]
+    encrypt: EncryptFlags,
 }
 
 fn column_encoding(text: &str) -> Result<(String, Encoding)> {
@@ -80,6 +83,12 @@ impl Convert {
                 self.write(read(Strings::AsWritten)?.schema(), batches, &options.like(&file), Some(file.rows()))
             }
             Table::Arrow(ipc) => {
+                self.read
+                    .overrides()
+                    .keys
+                    .decryption()
+                    .map_or(Ok(()), |keys| keys.admit_plaintext())
+                    .map_err(locate)?;
                 let ipc = ipc.project(self.read.columns()).map_err(locate)?;
                 self.write(ipc.schema(), ipc.map(|batch| batch.map_err(locate)), &options, None)
             }
@@ -104,7 +113,7 @@ impl Convert {
         if let Some(rows) = self.page_rows {
             options = options.page_rows(rows.get());
         }
-        Ok(options)
+        self.encrypt.apply(options)
     }
 
     fn write(

@@ -25,7 +25,7 @@ impl Count {
     pub fn run(&self, console: &mut Console) -> Result<()> {
         self.threads.start()?;
         let options = ReadOptions::new().columns([""; 0]).arrow_schema(self.rows.is_filtered());
-        let scan = self.rows.read(options, self.overrides)?;
+        let scan = self.rows.read(options, self.overrides.clone())?;
         let rows = match self.rows.is_filtered() {
             true => scan.batches().map(|batch| Ok(batch?.num_rows() as u128)).sum::<Result<_>>()?,
             false => scan.reader().claimed_rows(),

@@ -5,7 +5,7 @@ use std::fmt;
 use marquetry::{ParquetFile, Result};
 use marquetry_base::Bytes;
 use marquetry_compat::trust::{Doubt, Part};
-use marquetry_footer::Footer;
+use marquetry_footer::{Aid, Footer};
 use marquetry_format::thrift::{ColumnIndex, ColumnMetaData, OffsetIndex};
 use serde::Serialize;
 
@@ -36,12 +36,15 @@ pub fn of_indexes(file: &ParquetFile, row_group: usize, column: usize) -> Result
     let Some(metadata) = &chunk.meta_data else { return Ok(Vec::new()) };
     let (range, rows) = (footer.chunk_range(row_group, column, metadata)?, footer.row_groups()[row_group].rows);
 
-    let offset_bytes = read(file, chunk.offset_index_offset, chunk.offset_index_length)?;
+    let cipher = footer.cipher(row_group, column, &chunk)?;
+    let offset_bytes =
+        Aid::OffsetIndex.open(cipher.as_ref(), read(file, chunk.offset_index_offset, chunk.offset_index_length)?)?;
     let offsets = offset_bytes.map(|bytes| {
         let (index, _) = OffsetIndex::decode(&bytes).map_err(|_| UNREADABLE)?;
         trust.check_offset_index(metadata, &index, range, rows).map(|()| index)
     });
-    let column_bytes = read(file, chunk.column_index_offset, chunk.column_index_length)?;
+    let column_bytes =
+        Aid::ColumnIndex.open(cipher.as_ref(), read(file, chunk.column_index_offset, chunk.column_index_length)?)?;
     let pages = column_bytes.as_ref().map(|bytes| {
         let offsets = offsets.as_ref().ok_or(Doubt::Contradiction("there is no offset index"))?;
         let (index, _) = ColumnIndex::decode(bytes).map_err(|_| UNREADABLE)?;

@@ -1,9 +1,10 @@
-//! `marq footer`. It needs only sound Thrift, so it shows footers that the other commands refuse.
+//! `marq footer`. Without keys it needs only sound Thrift, so it shows footers that the other commands refuse.
 
 use std::io;
 
 use clap::Args;
-use marquetry::{Input, ParquetFile, Result};
+use marquetry::{ParquetFile, Result};
+use marquetry_footer::{ENCRYPTED_MAGIC, read_raw};
 use marquetry_format::thrift::FileMetaData;
 use marquetry_format::thrift::raw::{self, Value};
 use serde::{Serialize, Serializer};
@@ -21,8 +22,14 @@ pub struct Footer {
 impl Footer {
     pub fn run(&self, console: &mut Console) -> Result<()> {
         self.report.each_file(console, |path, console| {
-            let input = Input::open(path)?;
-            let (bytes, offset) = marquetry_footer::read_raw(&*input.source())?;
+            let input = self.report.input(path)?;
+            let source = input.source();
+            let (mut bytes, offset) = read_raw(&*source)?;
+            if input.keys().is_some()
+                || source.read(offset + bytes.len() as u64..source.size())?.ends_with(&ENCRYPTED_MAGIC)
+            {
+                bytes = ParquetFile::inspect(input.clone())?.0.footer().bytes().clone();
+            }
             let (tree, _) = raw::decode::<FileMetaData>(&bytes)
                 .map_err(|error| error.context("in the footer").at_offset(offset))?;
             self.report.print(path, &Raw { offset, length: bytes.len(), footer: Tree(&tree) }, console)?;

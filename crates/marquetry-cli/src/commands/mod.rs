@@ -6,6 +6,7 @@ mod compat;
 mod convert;
 mod count;
 mod distrust;
+mod encrypt;
 mod footer;
 mod geospatial;
 mod meta;
@@ -41,7 +42,7 @@ pub enum Command {
     /// Show the level, the features in use, and which readers can read them
     Compat(compat::Compat),
     /// Write Parquet from Parquet or Arrow IPC
-    Convert(convert::Convert),
+    Convert(Box<convert::Convert>),
     /// Check files and whole datasets, and list every fault
     Verify(verify::Verify),
     /// Add checksums to a file without re-encoding it

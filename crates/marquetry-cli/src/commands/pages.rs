@@ -3,7 +3,7 @@
 use std::io;
 
 use clap::Args;
-use marquetry::{ChecksumPolicy, Error, ParquetFile, Result};
+use marquetry::{ChecksumPolicy, EncryptionAlgorithm, Error, Kind, ParquetFile, Result};
 use marquetry_column::page::{self, Content, Layout};
 use marquetry_format::thrift::PageType;
 use serde::Serialize;
@@ -96,12 +96,15 @@ impl<'a> Listing<'a> {
     ) -> Result<()> {
         let footer = file.footer();
         let chunk = footer.chunk(row_group, index)?;
-        if chunk.crypto_metadata.is_some() || chunk.file_path.is_some_and(|path| !path.is_empty()) {
-            return Err(Error::unsupported("the chunk is encrypted or lies in another file"));
+        if chunk.file_path.is_some_and(|path| !path.is_empty()) {
+            return Err(Error::unsupported("the chunk lies in another file"));
         }
+        let cipher = footer.cipher(row_group, index, &chunk)?;
+        let has_tags = cipher.is_some() && footer.algorithm() == Some(EncryptionAlgorithm::Gcm);
         let metadata = chunk.meta_data.ok_or_else(|| Error::damaged("the chunk has no metadata"))?;
         let mut pages = page::Pages::new(file.source(), footer.chunk_range(row_group, index, &metadata)?)
-            .sealed_by(footer.seal().cloned());
+            .sealed_by(footer.seal().cloned())
+            .decrypted_by(cipher);
         let mut seen = 0;
         // For a writer that understates sizes the range runs on into the next chunk, so the values mark the end.
         while !(footer.quirks().short_chunk_sizes && seen >= metadata.num_values)
@@ -117,9 +120,15 @@ impl<'a> Listing<'a> {
                 Content::Other(other) => (other, None, None),
             };
             let crc = match page.crc {
-                None => "none",
-                stored => match ChecksumPolicy::default().check(stored, &pages.body(&page)?) {
-                    Ok(()) => "ok",
+                None if !has_tags => "none",
+                _ => match check(&mut pages, &page, has_tags)? {
+                    Ok(()) => {
+                        if has_tags {
+                            "tag"
+                        } else {
+                            "ok"
+                        }
+                    }
                     Err(error) => {
                         faults.push(page.locate(error));
                         "mismatch"
@@ -145,6 +154,17 @@ impl<'a> Listing<'a> {
         let distrusted = distrust::of_indexes(file, row_group, index)?;
         self.distrusted.extend(distrusted.into_iter().map(|distrusted| Remark { row_group, column, distrusted }));
         Ok(())
+    }
+}
+
+/// Holds a page against its tag or else its CRC. The outer error is for one that could not be checked.
+fn check(pages: &mut page::Pages, page: &page::Page, has_tag: bool) -> Result<Result<()>> {
+    if !has_tag {
+        return Ok(ChecksumPolicy::default().check(page.crc, &pages.body(page)?));
+    }
+    match pages.contents(page, ChecksumPolicy::default(), &Default::default()) {
+        Err(error) if error.kind() != Kind::Damaged => Err(error),
+        checked => Ok(checked.map(drop)),
     }
 }
 

@@ -9,7 +9,7 @@ use marquetry::{Kind, ParquetFile, Result};
 use marquetry_audit::{FooterSource, Recovery, recover};
 use serde::Serialize;
 
-use crate::input::{Overrides, Threads};
+use crate::input::{KeyFlags, Overrides, Threads};
 use crate::output::{Console, Target};
 
 #[derive(Args)]
@@ -29,13 +29,16 @@ pub struct Recover {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    keys: KeyFlags,
+    #[command(flatten)]
     threads: Threads,
 }
 
 impl Recover {
     pub fn run(&self, console: &mut Console) -> Result<()> {
         self.threads.start()?;
-        let input = Overrides { ignore_sidecar: self.ignore_sidecar, ..Overrides::default() }.input(&self.input)?;
+        let input = Overrides { ignore_sidecar: self.ignore_sidecar, keys: self.keys.clone(), ..Overrides::default() }
+            .input(&self.input)?;
         let like = self.like.as_ref().map(ParquetFile::open).transpose()?;
         let inputs: Vec<_> = [&self.input].into_iter().chain(&self.like).map(PathBuf::as_path).collect();
         let recovery = self.output.write(&inputs, |out| recover(&input, like.as_ref(), out))?;

@@ -7,7 +7,7 @@ use clap::Args;
 use marquetry::{Input, ParquetFile, Result};
 use serde::Serialize;
 
-use crate::input::expand;
+use crate::input::{KeyFlags, expand};
 use crate::output::Console;
 use crate::output::text::escape;
 
@@ -19,6 +19,8 @@ pub struct Report {
     /// Print one line of JSON for each file
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    keys: KeyFlags,
 }
 
 /// One file's report, which has the same facts as text and as JSON.
@@ -27,6 +29,11 @@ pub trait Facts: Serialize {
 }
 
 impl Report {
+    /// One of the files, with any keys.
+    pub fn input(&self, path: &Path) -> Result<Input> {
+        Input::open(path).map(|input| self.keys.apply(input))
+    }
+
     /// Runs `describe` on each file, and goes on after one that fails.
     pub fn each_file(&self, console: &mut Console, describe: impl Fn(&Path, &mut Console) -> Result<()>) -> Result<()> {
         let files = expand(&self.paths)?;
@@ -49,7 +56,7 @@ impl Report {
         describe: impl Fn(&Path, &ParquetFile, &mut Console) -> Result<()>,
     ) -> Result<()> {
         self.each_file(console, |path, console| {
-            let (file, doubts) = ParquetFile::inspect(Input::open(path)?)?;
+            let (file, doubts) = ParquetFile::inspect(self.input(path)?)?;
             let described = describe(path, &file, console);
             doubts.into_iter().try_for_each(|doubt| console.note(doubt)).and(described)
         })

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use marquetry::Result;
 
-use crate::input::{Overrides, Threads};
+use crate::input::{KeyFlags, Overrides, Threads};
 use crate::output::Target;
 
 #[derive(Args)]
@@ -19,13 +19,16 @@ pub struct Seal {
     #[arg(long)]
     ignore_sidecar: bool,
     #[command(flatten)]
+    keys: KeyFlags,
+    #[command(flatten)]
     threads: Threads,
 }
 
 impl Seal {
     pub fn run(&self) -> Result<()> {
         self.threads.start()?;
-        let input = Overrides { ignore_sidecar: self.ignore_sidecar, ..Overrides::default() }.input(&self.input)?;
+        let input = Overrides { ignore_sidecar: self.ignore_sidecar, keys: self.keys.clone(), ..Overrides::default() }
+            .input(&self.input)?;
         self.output.write(&[&self.input], |out| marquetry_audit::seal(&input, out))
     }
 }

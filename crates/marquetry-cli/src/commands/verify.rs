@@ -7,11 +7,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use clap::Args;
 use indicatif::ProgressBar;
 use marquetry::{Kind, Result};
-use marquetry_audit::{Fault, Report, Verdict, VerifyOptions, orphaned_sidecars, verify_path};
+use marquetry_audit::{Fault, Report, Verdict, VerifyOptions, orphaned_sidecars, verify_path_with};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::input::{Threads, expand};
+use crate::input::{KeyFlags, Threads, expand};
 use crate::output::{Console, map, progress};
 
 /// Files are verified this many at a time, so that results come in order and as they are ready.
@@ -28,6 +28,8 @@ pub struct Verify {
     /// Print one line of JSON for each file
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    keys: KeyFlags,
     #[command(flatten)]
     threads: Threads,
 }
@@ -86,7 +88,8 @@ impl Verify {
     fn verify(&self, path: &Path, size: u64, bar: &ProgressBar) -> Result<Report> {
         let done = AtomicU64::new(0);
         let progress = |bytes: u64| bar.inc(bytes.min(size.saturating_sub(done.fetch_add(bytes, Relaxed))));
-        let report = verify_path(path, &VerifyOptions { deep: self.deep, progress: Some(&progress) });
+        let options = VerifyOptions { deep: self.deep, progress: Some(&progress) };
+        let report = verify_path_with(path, |input| self.keys.apply(input), &options);
         progress(size);
         report
     }

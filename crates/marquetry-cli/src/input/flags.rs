@@ -8,6 +8,8 @@ use bytesize::ByteSize;
 use clap::{Args, ValueEnum, value_parser};
 use marquetry::{ChecksumPolicy, Input, ParquetFile, ReadOptions, Result, Strings};
 
+use super::KeyFlags;
+
 #[derive(Args)]
 #[command(next_help_heading = "Reading")]
 pub struct ReadFlags {
@@ -49,8 +51,8 @@ impl Threads {
     }
 }
 
-/// The checks of opening a file that a user can waive.
-#[derive(Args, Clone, Copy, Default)]
+/// The keys for opening a file, and the checks that a user can waive.
+#[derive(Args, Clone, Default)]
 pub struct Overrides {
     /// Read a file whose footer no longer matches its seal
     #[arg(long)]
@@ -58,19 +60,22 @@ pub struct Overrides {
     /// Do not check files against their Hadoop sidecars
     #[arg(long)]
     pub ignore_sidecar: bool,
+    #[command(flatten)]
+    pub keys: KeyFlags,
 }
 
 impl Overrides {
-    pub fn apply(self, input: Input) -> Input {
+    pub fn apply(&self, input: Input) -> Input {
+        let input = self.keys.apply(input);
         let input = if self.ignore_seal { input.ignore_seal() } else { input };
         if self.ignore_sidecar { input.ignore_sidecar() } else { input }
     }
 
-    pub fn input(self, path: &Path) -> Result<Input> {
+    pub fn input(&self, path: &Path) -> Result<Input> {
         Input::open(path).map(|input| self.apply(input))
     }
 
-    pub fn open(self, path: &Path) -> Result<ParquetFile> {
+    pub fn open(&self, path: &Path) -> Result<ParquetFile> {
         ParquetFile::new(self.input(path)?)
     }
 }
@@ -90,9 +95,9 @@ impl ReadFlags {
 
     pub fn overrides(&self) -> Overrides {
         if self.checksums == ChecksumPolicy::Skip {
-            Overrides { ignore_seal: true, ignore_sidecar: true }
+            Overrides { ignore_seal: true, ignore_sidecar: true, ..self.overrides.clone() }
         } else {
-            self.overrides
+            self.overrides.clone()
         }
     }
 

@@ -4,7 +4,9 @@ mod dataset;
 mod detect;
 mod flags;
 mod ipc;
+mod keys;
 
 pub use dataset::{Rows, expand};
 pub use detect::{Opened, Table};
 pub use flags::{Overrides, ReadFlags, Threads};
+pub use keys::{KeyFile, KeyFlags};

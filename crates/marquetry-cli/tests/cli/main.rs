@@ -3,6 +3,7 @@
 mod compat;
 mod convert;
 mod distrust;
+mod encryption;
 mod errors;
 mod filters;
 mod integrity;

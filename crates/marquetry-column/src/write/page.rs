@@ -97,11 +97,13 @@ impl Page {
             }
             None => self.body.shrink()?,
         }
+        // A tag says more than a CRC that only the key reveals, and arrow-rs would hold that CRC against the plaintext.
+        let has_tag = self.cipher.as_ref().is_some_and(|(cipher, [_, module])| cipher.authenticates(*module));
         let mut header = PageHeader {
             r#type: self.kind,
             uncompressed_page_size,
             compressed_page_size: narrow(self.body.len())?,
-            crc: self.settings.checksums.then(|| page_crc(&self.body).cast_signed()),
+            crc: (self.settings.checksums && !has_tag).then(|| page_crc(&self.body).cast_signed()),
             ..PageHeader::default()
         };
         let (num_values, encoding) = (narrow(self.facts.entries)?, self.encoding);
@@ -138,9 +140,9 @@ impl Page {
         }
         // The offset index holds the size with the header.
         narrow(self.stored_len())?;
-        if let Some(crc) = header.crc {
+        if self.settings.checksums {
             self.entry = match self.cipher {
-                Some(_) => Entry::encrypted_page(&self.header, &self.body, crc.cast_unsigned()),
+                Some(_) => Entry::encrypted_page(&self.header, &self.body),
                 None => Entry::page(&self.header, &self.body),
             };
         }

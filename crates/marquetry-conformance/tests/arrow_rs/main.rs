@@ -2,6 +2,7 @@
 
 mod alp;
 mod arrays;
+mod encryption;
 mod metadata;
 mod statistics;
 mod values;

@@ -72,6 +72,7 @@ pub(super) fn encryptor(options: &WriteOptions, schema: &Schema) -> Result<Optio
         ));
     }
     let Some(Some(encryption)) = &options.encryption else { return Ok(None) };
+    options.target.require(Feature::Encryption)?;
     let named: Vec<_> = find_columns(schema, &encryption.column_names())?.into_iter().map(|it| it.columns).collect();
     let encryptor = Encryptor::new(encryption.clone(), schema.columns().len(), &named)?;
     if options.target.level > Level::ONE

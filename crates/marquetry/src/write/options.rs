@@ -154,7 +154,7 @@ impl WriteOptions {
         self
     }
 
-    /// Whether pages get a CRC. By default they do. Without CRCs there is no seal either.
+    /// Whether pages get a CRC. By default they do, unless they have a GCM tag. Without CRCs there is no seal either.
     pub fn checksums(mut self, checksums: bool) -> Self {
         self.settings.checksums = checksums;
         self

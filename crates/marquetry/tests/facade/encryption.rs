@@ -217,6 +217,8 @@ fn the_writer_refuses_what_it_cannot_protect() {
     let kind = |table: &RecordBatch, options: WriteOptions| write(table, &options).err().map(|error| error.kind());
     let misspelt = encryption().column("nmae", Protection::Key(key(1)));
     assert_eq!(kind(&people(), options(misspelt)), Some(Kind::Usage));
+    let for_polars = options(encryption()).readable_by(["polars".parse().unwrap()]);
+    assert_eq!(kind(&people(), for_polars), Some(Kind::Usage));
     assert_eq!(Key::new(&[0; 15]).unwrap_err().kind(), Kind::Usage);
 
     let like = WriteOptions::new().like(&open(&encrypted(encryption()), ring()).unwrap());
