@@ -3,14 +3,15 @@
 use std::io::{BufWriter, Write};
 use std::ops::Range;
 
-use marquetry::{ChecksumPolicy, Error, Result};
+use marquetry::{ChecksumPolicy, Error, Level, Result, Source};
 use marquetry_checksum::page_crc;
 use marquetry_checksum::seal::{Entry, Sealer};
 use marquetry_column::page::{Content, Pages};
-use marquetry_footer::MAGIC;
+use marquetry_footer::{Extras, write_modular, write_sealed};
 use marquetry_format::thrift::raw::{self, Value};
 use marquetry_format::thrift::{ColumnChunk, Decode, FileMetaData, OffsetIndex, PageHeader};
 
+use crate::level::drop_distrusted;
 use crate::regions::{Aid, Subject};
 
 /// What to copy.
@@ -20,6 +21,10 @@ pub(crate) struct Selection<'a> {
     pub keeps_aids: &'a dyn Fn(usize, usize) -> bool,
     /// Whether unknown fields are refused, and not dropped.
     pub is_exact: bool,
+    /// The level of the copy.
+    pub level: Level,
+    /// The level whose rules chose the encodings of the pages.
+    pub pages_level: Level,
 }
 
 /// Writes the file, and gives the row groups that had a page without a CRC.
@@ -29,10 +34,10 @@ pub(crate) fn copy(subject: &Subject, selection: &Selection, out: &mut dyn Write
         return Err(Error::unsupported("an encrypted file's pages cannot be copied"));
     }
     let mut copier = Copier { subject, selection, out: BufWriter::new(out), sealer: Sealer::default(), offset: 0 };
-    let mut metadata: FileMetaData = copier.decode(footer.bytes()).map_err(|error| error.at_offset(footer.offset()))?;
+    let mut metadata = copier.metadata().map_err(|error| error.at_offset(footer.offset()))?;
     let mut all: Vec<_> = std::mem::take(&mut metadata.row_groups).into_iter().map(Some).collect();
     let (mut moves, mut unsummed) = (Vec::new(), Vec::new());
-    copier.put(&MAGIC)?;
+    copier.put(&selection.level.magic())?;
     for &number in selection.row_groups {
         let mut group = all[number].take().expect("each row group is selected once");
         (group.file_offset, group.ordinal) = (Some(copier.offset as i64), metadata.row_groups.len().try_into().ok());
@@ -53,10 +58,25 @@ pub(crate) fn copy(subject: &Subject, selection: &Selection, out: &mut dyn Write
     }
     metadata.num_rows = metadata.row_groups.iter().map(|group| group.num_rows).sum();
     let mut tail = Vec::new();
-    marquetry_footer::write_sealed(metadata, copier.sealer, &mut tail)?;
+    if selection.level == Level::ONE {
+        write_sealed(metadata, copier.sealer, &mut tail)?;
+    } else {
+        let pages_level = Some(selection.pages_level).filter(|level| *level < selection.level);
+        let extras = Extras { pages_level, divided: subject.file.divided_arrow_schema(), ..Extras::default() };
+        write_modular(&metadata, &extras, copier.sealer, None, &mut tail)?;
+    }
     copier.out.write_all(&tail)?;
     copier.out.flush()?;
     Ok(unsummed)
+}
+
+/// Writes a file's bytes as they are.
+pub(crate) fn copy_bytes(source: &dyn Source, out: &mut dyn Write) -> Result<()> {
+    const WINDOW: u64 = 1 << 20;
+    for start in (0..source.size()).step_by(WINDOW as usize) {
+        out.write_all(&source.read(start..source.size().min(start + WINDOW))?)?;
+    }
+    Ok(out.flush()?)
 }
 
 struct Copier<'a> {
@@ -76,6 +96,15 @@ struct Moved {
 }
 
 impl<'a> Copier<'a> {
+    fn metadata(&self) -> Result<FileMetaData<'a>> {
+        let footer = self.subject.file.footer();
+        match footer.extensions().next().filter(|_| self.selection.is_exact) {
+            Some(name) => Err(Error::unsupported(format!("the footer module \"{name}\" cannot be carried safely"))),
+            None if footer.level() == Level::ONE => self.decode(footer.bytes()),
+            None => footer.to_metadata(self.selection.keeps_aids),
+        }
+    }
+
     /// Writes an extent that is not a page, and gives its offset and length.
     fn put(&mut self, bytes: &[u8]) -> Result<(i64, i32)> {
         let len = i32::try_from(bytes.len()).map_err(|_| Error::limit("an index has over 2 GiB"))?;
@@ -105,6 +134,9 @@ impl<'a> Copier<'a> {
     {
         let (subject, start) = (self.subject, self.offset);
         let keeps_aids = (self.selection.keeps_aids)(row_group, column);
+        if keeps_aids && self.selection.level > subject.file.footer().level() {
+            drop_distrusted(subject, row_group, column, chunk)?;
+        }
         let index = if keeps_aids { subject.read_aid(chunk, Aid::OffsetIndex)? } else { None };
         let index: Option<OffsetIndex> = index.map(|bytes| self.decode(&bytes)).transpose()?;
         let metadata = chunk.meta_data.as_mut().ok_or_else(|| Error::damaged("the chunk has no metadata"))?;

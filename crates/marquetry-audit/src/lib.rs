@@ -3,6 +3,7 @@
 
 mod copy;
 mod folder;
+mod level;
 mod recover;
 mod regions;
 mod report;
@@ -13,6 +14,7 @@ mod verify;
 use marquetry::{Kind, Result};
 
 pub use folder::{orphaned_sidecars, verify_path, verify_path_with};
+pub use level::change_level;
 pub use recover::{FooterSource, Recovery, Repair, recover};
 pub use report::{Fault, Part, Report, Verdict};
 pub use seal::seal;

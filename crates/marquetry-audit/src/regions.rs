@@ -45,7 +45,7 @@ impl Subject {
     /// Where a chunk's pages lie, if its metadata is sound enough to say.
     pub fn pages(&self, row_group: usize, column: usize) -> Option<Range<u64>> {
         let footer = self.file.footer();
-        footer.chunk_range(row_group, column, &footer.chunk(row_group, column).ok()?.meta_data?).ok()
+        footer.chunk_range(row_group, column, &footer.placement(row_group, column).ok()?.meta_data?).ok()
     }
 
     /// Where a chunk's index or bloom filter lies, if it has one.

@@ -178,9 +178,9 @@ impl Footer {
         self.offset
     }
 
-    /// Where the modules of a level 2 footer start, which lie before the seal. At level 1, where the footer does.
-    pub fn first_offset(&self) -> Result<u64> {
-        self.modules().map_or(Ok(self.offset), Modules::start)
+    /// The bytes of the modules of a level 2 footer, which end where the seal starts. Level 1 has none.
+    pub fn modules_size(&self) -> Result<u64> {
+        self.modules().map_or(Ok(0), Modules::size)
     }
 
     /// The known faults of the file's writer.

@@ -100,7 +100,7 @@ impl<'a> Frame<'a> {
     }
 
     fn has_known_head(&self) -> bool {
-        self.head == MAGIC[..] || self.head == ENCRYPTED_MAGIC[..]
+        [MAGIC, ENCRYPTED_MAGIC, Level::TWO.magic()].iter().any(|magic| self.head == magic[..])
     }
 
     fn differing_magics(&self) -> Error {

@@ -96,6 +96,11 @@ impl ParquetFile {
         crate::read::find_chunk(&self.footer, source, row_group, column).map(|(chunk, _)| chunk)
     }
 
+    /// What it was opened from.
+    pub fn input(&self) -> &Input {
+        &self.input
+    }
+
     /// The file's bytes, unchecked, for tools that inspect it.
     pub fn source(&self) -> Arc<dyn Source> {
         self.input.source()

@@ -2,14 +2,12 @@
 
 use std::io::Write;
 
-use marquetry::{Error, Input, Kind, ParquetFile, Result, Source};
+use marquetry::{Cause, Error, Input, Kind, ParquetFile, Result, Source};
 use marquetry_footer::{ENCRYPTED_MAGIC, Footer};
 
 use super::{FooterSource, Mended, Recovery};
+use crate::copy::copy_bytes;
 use crate::{Verdict, VerifyOptions, finding, verify};
-
-/// The bytes that are copied at once.
-const WINDOW: u64 = 1 << 20;
 
 /// Whether its footer says so or, if that cannot be read, either magic.
 pub(super) fn is_encrypted(file: &dyn Source) -> Result<bool> {
@@ -17,7 +15,9 @@ pub(super) fn is_encrypted(file: &dyn Source) -> Result<bool> {
     let magics = [file.read(0..len)?, file.read(file.size() - len..file.size())?];
     Ok(match finding(Footer::inspect(file))? {
         Ok((footer, _)) => footer.is_encrypted(),
-        Err(_) => magics.iter().any(|magic| *magic == ENCRYPTED_MAGIC[..]),
+        Err(error) => {
+            error.cause() == Some(Cause::MissingKey) || magics.iter().any(|magic| *magic == ENCRYPTED_MAGIC[..])
+        }
     })
 }
 
@@ -36,10 +36,7 @@ impl Mended {
             None => {}
         }
         let rows = ParquetFile::new(input)?.rows();
-        for start in (0..self.file.size()).step_by(WINDOW as usize) {
-            out.write_all(&self.file.read(start..self.file.size().min(start + WINDOW))?)?;
-        }
-        out.flush()?;
+        copy_bytes(&self.file, out)?;
         let is_verified = report.verdict == Verdict::Intact || self.is_summed || rows == 0;
         let unverified = (!is_verified).then_some(0..rows).into_iter().collect();
         Ok(Recovery {

@@ -95,6 +95,8 @@ struct Mended {
     /// Whether rows may have followed those that the footer has.
     may_lack_rows: bool,
     is_encrypted: bool,
+    /// The level of the damaged file, and so of the new one. A footer that is rebuilt is of level 1 meanwhile.
+    level: Level,
     repairs: Vec<Repair>,
 }
 
@@ -114,11 +116,13 @@ impl Mended {
             is_shortened: false,
             may_lack_rows: false,
             is_encrypted: false,
+            level: Level::ONE,
             repairs: Vec::new(),
         };
+        mended.level = level_of(&mended.file)?;
         // A sidecar is of the whole file's length, so a tail that was cut must be back before it is used.
         if has_lost_magic(&mended.file)? {
-            mended.restore_tail()?;
+            mended.restore_tail(trailer)?;
         }
         // A seal is inside the file, so it cannot be stale as a sidecar can.
         if trailer.is_none() {
@@ -131,21 +135,26 @@ impl Mended {
         input.keys().map_or(Ok(()), Decryption::admit_plaintext)?;
         mended.mend_head()?;
         if mended.refusal(trailer)?.is_some() {
-            mended.restore_tail()?;
+            mended.restore_tail(trailer)?;
         }
         if let Some(refusal) = mended.refusal(trailer)? {
             let hint = "--like FILE rebuilds it from the pages, with the schema of another file from the same writer";
             let like = like.ok_or_else(|| {
                 Error::damaged(format!("the footer cannot be recovered ({}); {hint}", refusal.message()))
             })?;
+            mended.set_head(MAGIC)?;
             mended.may_lack_rows = !rebuild::footer(&mut mended.file, like)?;
             (mended.footer, mended.is_summed) = (FooterSource::Rebuilt, false);
         }
         Ok(mended)
     }
 
-    fn restore_tail(&mut self) -> Result<()> {
-        if let Some(remains) = tail::restore(&mut self.file)? {
+    fn restore_tail(&mut self, trailer: Option<Trailer>) -> Result<()> {
+        let remains = match self.level {
+            Level::ONE => tail::restore(&mut self.file)?,
+            _ => trailer.map_or(Ok(None), |trailer| tail::restore_modular(&mut self.file, trailer))?,
+        };
+        if let Some(remains) = remains {
             self.footer = FooterSource::Restored;
             self.is_shortened |= remains == Remains::Shortened;
         }
@@ -176,12 +185,17 @@ impl Mended {
     /// No value depends on the first magic, unless it names another level.
     fn mend_head(&mut self) -> Result<()> {
         let head = self.file.read(0..MAGIC.len() as u64)?;
-        if let Ok(head) = <[u8; 4]>::try_from(&head[..])
-            && Level::from_magic(head).is_none()
-        {
-            (0..)
-                .zip(head.iter().zip(MAGIC))
-                .for_each(|(at, (found, right))| *self.file.flips.entry(at).or_default() ^= found ^ right);
+        if head.first_chunk().copied().and_then(Level::from_magic).is_some() {
+            Ok(())
+        } else {
+            self.set_head(self.level.magic())
+        }
+    }
+
+    fn set_head(&mut self, magic: [u8; 4]) -> Result<()> {
+        let head = self.file.read(0..MAGIC.len() as u64)?;
+        for (at, (found, right)) in (0..).zip(head.iter().zip(magic)) {
+            *self.file.flips.entry(at).or_default() ^= found ^ right;
         }
         Ok(())
     }
@@ -194,6 +208,12 @@ impl Mended {
             Err(error) => return Err(error),
         };
         doubts.head.or(doubts.joined).map_or(Ok(()), Err)?;
+        // Without its placement, a column of level 2 is lost in every row group.
+        if footer.level() > Level::ONE && !footer.row_groups().is_empty() {
+            let placed =
+                (0..footer.schema().columns().len()).try_for_each(|column| footer.placement(0, column).map(drop));
+            return Ok(finding(placed)?.err());
+        }
         let tail = footer.offset()..self.file.size();
         // A footer that lost its last fields cannot match. The declaration, just before them, shows it whole that far.
         let is_excused = self.is_shortened && footer.created_by().is_some_and(|it| is_declared(it.as_ref()));
@@ -242,8 +262,15 @@ impl Mended {
                 && !unsound.contains(&(group, column))
                 && footer.chunk(group, column).is_ok_and(is_sound)
         };
-        let unsummed =
-            copy(&subject, &Selection { row_groups: &row_groups, keeps_aids: &keeps_aids, is_exact: false }, out)?;
+        let pages_level = if self.footer == FooterSource::Rebuilt { self.level } else { footer.pages_level() };
+        let selection = Selection {
+            row_groups: &row_groups,
+            keeps_aids: &keeps_aids,
+            is_exact: false,
+            level: self.level,
+            pages_level,
+        };
+        let unsummed = copy(&subject, &selection, out)?;
 
         let rows_of = |groups: &mut dyn Iterator<Item = usize>| sums::joined(groups.map(|group| subject.rows(group)));
         let unverified = match self.footer {
@@ -287,6 +314,14 @@ fn borrows(subject: &Subject, row_group: usize) -> Result<bool> {
         ChunkReader::new(plan, subject.file.chunk(&subject.source, row_group, column)?)?.last_value().map(drop)
     };
     Ok(finding(subject.file.read(&read_options())?.plans().into_iter().enumerate().try_for_each(alone))?.is_err())
+}
+
+/// Level 2 if the first magic says so or, where that names no level, the last.
+fn level_of(file: &Patched) -> Result<Level> {
+    let len = MAGIC.len() as u64;
+    let magics = [file.read(0..len)?, file.read(file.size() - len..file.size())?];
+    let named = magics.iter().find_map(|magic| Level::from_magic(*magic.first_chunk()?));
+    Ok(named.filter(|level| *level == Level::TWO).unwrap_or_default())
 }
 
 /// Whether the last four bytes are neither the first, as at any level, nor one repairable bit from a magic.

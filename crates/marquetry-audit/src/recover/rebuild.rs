@@ -1,6 +1,6 @@
 //! Rebuilding a footer from the pages and another file's schema.
 
-use marquetry::{ParquetFile, Result};
+use marquetry::{Level, ParquetFile, Result};
 use marquetry_codec::Codec;
 use marquetry_column::page::{Content, Layout};
 use marquetry_compat::Writer;
@@ -18,8 +18,10 @@ pub(super) fn footer(file: &mut Patched, like: &ParquetFile) -> Result<bool> {
         return Err(marquetry::Error::usage("the like file has no columns"));
     };
     let (pages, after) = pages::walk(&source, &pool)?;
-    let (mut metadata, _) = FileMetaData::decode(like.footer().bytes())?;
-    let mut solver = Solver::new(source, plans, &pages, after, pages_end_rows(&metadata, &pages))?;
+    let mut metadata = like.footer().to_metadata(&|_, _| true)?;
+    // Level 2 has no index for a chunk of one page, and its writers end each page with a row.
+    let ends_rows = like.footer().pages_level() > Level::ONE || pages_end_rows(&metadata, &pages);
+    let mut solver = Solver::new(source, plans, &pages, after, ends_rows)?;
     let (habits, mut next) = (dictionary_habits(&metadata), 0);
     metadata.row_groups.clear();
     while let Some(group) = solver.row_group(next, habits.as_deref())? {

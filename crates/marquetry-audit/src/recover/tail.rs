@@ -1,7 +1,8 @@
 //! Restoring the end of a file whose footer is all there, or lacks only what no value depends on.
 
 use marquetry::{Result, Source};
-use marquetry_footer::MAGIC;
+use marquetry_checksum::seal::Trailer;
+use marquetry_footer::{MAGIC, complete_modular_tail};
 use marquetry_format::thrift::{FileMetaData, Reader};
 
 use super::patched::Patched;
@@ -44,6 +45,13 @@ pub(super) fn restore(file: &mut Patched) -> Result<Option<Remains>> {
     let Some((start, (tail, remains))) = found else { return Ok(None) };
     file.end_with(start, tail);
     Ok(Some(remains))
+}
+
+/// Ends a level 2 file anew if its root is all there, as the seal's sum of the tail then shows.
+pub(super) fn restore_modular(file: &mut Patched, trailer: Trailer) -> Result<Option<Remains>> {
+    let start = trailer.range().end;
+    let tail = complete_modular_tail(&file.read(start..file.size().min(start + LONGEST))?);
+    Ok(tail.filter(|tail| trailer.covers_tail(tail)).map(|tail| file.end_with(start, tail)).map(|()| Remains::Whole))
 }
 
 /// Whether these bytes start as a footer does: a version of 1 or 2, and a list of schema elements.

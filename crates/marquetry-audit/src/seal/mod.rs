@@ -5,9 +5,9 @@ mod encrypted;
 use std::collections::HashSet;
 use std::io::Write;
 
-use marquetry::{Input, ParquetFile, Result};
+use marquetry::{Input, Level, ParquetFile, Result};
 
-use crate::copy::{Selection, copy};
+use crate::copy::{Selection, copy, copy_bytes};
 use crate::regions::Subject;
 use crate::{Part, VerifyOptions, verify};
 
@@ -19,11 +19,17 @@ use crate::{Part, VerifyOptions, verify};
 /// An encrypted file needs its keys, and stays encrypted.
 pub fn seal(input: &Input, out: &mut dyn Write) -> Result<()> {
     let subject = Subject::new(ParquetFile::new(input.clone().ignore_seal())?);
+    copy_whole(input, &subject, subject.file.footer().level(), out)
+}
+
+/// Verifies a file, and copies all of it to `level`.
+pub(crate) fn copy_whole(input: &Input, subject: &Subject, level: Level, out: &mut dyn Write) -> Result<()> {
+    let own = subject.file.footer().level();
     let report = verify(input, &VerifyOptions { deep: subject.file.footer().has_lost_seal(), progress: None })?;
     let (mut refuted, is_encrypted) = (HashSet::new(), subject.file.footer().is_encrypted());
     for fault in report.faults {
         match fault.part {
-            Part::Seal => {}
+            Part::Seal if own == Level::ONE => {}
             Part::Claims if !is_encrypted => {
                 refuted.extend(fault.row_group.zip(fault.column.map(|(number, _)| number)))
             }
@@ -35,7 +41,14 @@ pub fn seal(input: &Input, out: &mut dyn Write) -> Result<()> {
         row_groups: &row_groups,
         keeps_aids: &|group, column| !refuted.contains(&(group, column)),
         is_exact: true,
+        level,
+        pages_level: subject.file.footer().pages_level(),
     };
-    let written = if is_encrypted { encrypted::seal(&subject, out) } else { copy(&subject, &selection, out).map(drop) };
+    let written = match (own, level) {
+        // Such a file is always sealed.
+        (Level::TWO, Level::TWO) => copy_bytes(&*subject.source, out),
+        (Level::ONE, Level::ONE) if is_encrypted => encrypted::seal(subject, out),
+        _ => copy(subject, &selection, out).map(drop),
+    };
     written.map_err(|error| if error.io().is_some() { error } else { input.locate(error) })
 }

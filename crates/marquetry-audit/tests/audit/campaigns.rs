@@ -1,7 +1,7 @@
 //! Damage of every kind, all over a small file. These take a seeded sample, or every case with `MARQUETRY_EXHAUSTIVE=1`.
 
 use fastrand::Rng;
-use marquetry_audit::Verdict;
+use marquetry_audit::{Fault, Verdict};
 
 use crate::*;
 
@@ -30,7 +30,10 @@ fn is_caught(damaged: &Input, like: &[u8], case: impl std::fmt::Debug) -> Option
     );
     assert!(filtered.ok().is_none_or(|found| found == expected.unwrap()), "{case:?}");
     assert!(read(damaged).ok().is_none_or(|found| found == table), "{case:?}");
-    assert_eq!(report(damaged).verdict, Verdict::Damaged, "{case:?}");
+    // A level 2 file that has lost its draft's name and its seal is like one of another draft.
+    let (report, names_draft) =
+        (report(damaged), |fault: &Fault| fault.to_error().message().contains("Marquetry's draft"));
+    assert!(report.verdict == Verdict::Damaged || report.faults.iter().any(names_draft), "{case:?}: {report:?}");
     let (recovery, rows) = recovered(damaged, Some(like)).ok()?;
     assert_eq!(rows, saved_rows(&table, &recovery), "{case:?}: {recovery:?}");
     Some(recovery)
@@ -49,7 +52,7 @@ fn flips(original: &[u8], damaged: impl Fn(&[u8]) -> Input) {
 
 #[test]
 fn a_flipped_bit_in_a_sealed_file_is_caught_and_repaired() {
-    flips(&sealed(), input);
+    of_each_level().iter().for_each(|original| flips(original, input));
 }
 
 #[test]
@@ -60,7 +63,11 @@ fn a_flipped_bit_beside_a_sidecar_is_caught_and_repaired() {
 
 #[test]
 fn zeroed_blocks_and_bursts_are_caught() {
-    let (original, rng, lengths) = (sealed(), &mut Rng::with_seed(6), [2, 5, 16, 64, 512]);
+    of_each_level().into_iter().for_each(bursts);
+}
+
+fn bursts(original: Vec<u8>) {
+    let (rng, lengths) = (&mut Rng::with_seed(6), [2, 5, 16, 64, 512]);
     for case in sample(original.len() * lengths.len() * 2, 600) {
         let (start, len, zeroes) = (case / 2 / lengths.len(), lengths[case / 2 % lengths.len()], case % 2 == 0);
         let mut damaged = original.clone();
@@ -73,7 +80,10 @@ fn zeroed_blocks_and_bursts_are_caught() {
 
 #[test]
 fn every_truncation_is_caught_and_keeps_its_whole_row_groups() {
-    let original = sealed();
+    of_each_level().into_iter().for_each(truncations);
+}
+
+fn truncations(original: Vec<u8>) {
     let ends: Vec<usize> = (0..3).map(|group| whole(pages(&original, group, 3).last().unwrap()).end).collect();
     for len in sample(original.len(), 300).into_iter().chain(original.len() - 12..original.len()) {
         let rows = is_caught(&input(&original[..len]), &original, len).map_or(0, |recovery| recovery.rows);
@@ -85,7 +95,10 @@ fn every_truncation_is_caught_and_keeps_its_whole_row_groups() {
 
 #[test]
 fn swapped_pages_are_caught() {
-    let original = sealed();
+    of_each_level().into_iter().for_each(swaps);
+}
+
+fn swaps(original: Vec<u8>) {
     let all: Vec<_> =
         (0..12).flat_map(|chunk| pages(&original, chunk / 4, chunk % 4)).map(|page| whole(&page)).collect();
     let pairs = all.iter().enumerate().flat_map(|(at, a)| all[..at].iter().map(move |b| (a, b)));

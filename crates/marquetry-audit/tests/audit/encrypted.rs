@@ -97,8 +97,8 @@ fn has_no_false_read(damaged: &[u8], case: impl std::fmt::Debug) {
 
 #[test]
 fn campaigns_of_flips_are_found_without_keys_and_repaired() {
-    for signed in [false, true] {
-        let original = encrypted(encryption(signed), options());
+    for (signed, level) in [(false, Level::ONE), (true, Level::ONE), (false, Level::TWO)] {
+        let original = encrypted(encryption(signed), options().level(level));
         let bits = original.len() * 8;
         for bit in sample(bits, 150).into_iter().chain(0..32).chain(bits - 64..bits) {
             let (damaged, mut out) = (flipped(&original, bit), Vec::new());
@@ -107,6 +107,32 @@ fn campaigns_of_flips_are_found_without_keys_and_repaired() {
             let recovery = recover(&keyed(&damaged), None, &mut out).unwrap();
             assert!(out == original && recovery.repairs.len() == 1 && recovery.unverified.is_empty(), "{bit}");
         }
+    }
+}
+
+#[test]
+fn campaigns_of_bursts_zeros_cuts_and_swaps_give_no_false_read_at_level_2() {
+    let (original, rng) = (encrypted(encryption(false), options().level(Level::TWO)), &mut Rng::with_seed(8));
+    let is_caught = |damaged: &[u8], case| {
+        has_no_false_read(damaged, case);
+        assert!(damaged == original || report(&keyed(damaged)).verdict != Verdict::Intact, "{case:?}");
+    };
+    for case in sample(original.len() * 7, 300) {
+        let (start, way, mut damaged) = (case / 7, case % 7, original.clone());
+        let burst = damaged.iter_mut().skip(start).take([2, 16, 512][way % 3]);
+        burst.for_each(|byte| *byte = if way < 3 { 0 } else { rng.u8(..) });
+        is_caught(if way == 6 { &original[..start] } else { &damaged }, (start, way));
+    }
+    // Every extent is a page, an index or a module.
+    let file = ParquetFile::new(keyed(&original)).unwrap();
+    let (seal, source) = (file.footer().seal().unwrap(), file.source());
+    let extents: Vec<_> = (0..).map_while(|number| seal.extent(&*source, number).unwrap()).collect();
+    let pairs = extents.iter().enumerate().flat_map(|(at, a)| extents[..at].iter().map(move |b| (a, b)));
+    let alike: Vec<_> = pairs.filter(|(a, b)| a.entry.size() == b.entry.size()).collect();
+    for (a, b) in sample(alike.len(), 100).into_iter().map(|pair| alike[pair]) {
+        let (mut damaged, places) = (original.clone(), (a.start as usize, b.start as usize));
+        (0..a.entry.size() as usize).for_each(|byte| damaged.swap(places.0 + byte, places.1 + byte));
+        is_caught(&damaged, places);
     }
 }
 

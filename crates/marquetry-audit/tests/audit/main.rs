@@ -3,6 +3,7 @@
 mod campaigns;
 mod claims;
 mod encrypted;
+mod levels;
 mod recovering;
 mod sealing;
 mod verifying;
@@ -13,7 +14,7 @@ use std::sync::Arc;
 use arrow_array::types::Int32Type;
 use arrow_array::*;
 use arrow_select::concat::concat_batches;
-use marquetry::{Input, ParquetFile, ReadOptions, Result, WriteOptions, Writer};
+use marquetry::{Input, Level, ParquetFile, ReadOptions, Result, WriteOptions, Writer};
 use marquetry_audit::{Recovery, Report, VerifyOptions, recover, verify};
 use marquetry_checksum::sidecar;
 use marquetry_column::page::{Page, Pages};
@@ -57,6 +58,11 @@ fn sealed() -> Vec<u8> {
     write(&table(), &options())
 }
 
+/// A sealed file of each level.
+fn of_each_level() -> [Vec<u8>; 2] {
+    [sealed(), write(&table(), &options().level(Level::TWO))]
+}
+
 /// Page CRCs and no seal, as Spark writes.
 fn summed() -> Vec<u8> {
     write(&table(), &options().seal(false))
@@ -78,7 +84,7 @@ fn with_sidecar(bytes: &[u8], original: &[u8]) -> Input {
 }
 
 fn read_with(input: &Input, options: ReadOptions) -> Result<RecordBatch> {
-    let reader = ParquetFile::new(input.clone())?.read(&options)?;
+    let reader = input.clone().read(&options)?;
     Ok(concat_batches(&reader.schema(), &reader.collect::<Result<Vec<_>>>()?).unwrap())
 }
 

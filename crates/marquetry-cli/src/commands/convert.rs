@@ -7,9 +7,10 @@ use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 use clap::{Args, value_parser};
 use marquetry::{
-    Compression, DatasetWriter, DeployedReader, Encoding, Error, Feature, FileAlgorithm, FileChecksum, Level,
-    PageVersion, Result, Strings, WriteOptions, Writer,
+    Compression, DatasetWriter, DeployedReader, Encoding, Error, Feature, FileAlgorithm, FileChecksum, Kind, Level,
+    PageVersion, ParquetFile, Result, Strings, WriteOptions, Writer,
 };
+use marquetry_audit::change_level;
 
 use super::encrypt::EncryptFlags;
 use crate::input::{Opened, ReadFlags, Table};
@@ -22,12 +23,15 @@ pub struct Convert {
     input: PathBuf,
     #[command(flatten)]
     output: Target,
-    /// none, snappy, gzip, brotli, lz4 or zstd[:N] [default: zstd:1]
+    /// none, snappy, gzip, brotli, lz4 or zstd[:N] [default: zstd:1, and zstd:3 at level 2]
     #[arg(long, value_name = "CODEC")]
     compression: Option<Compression>,
-    /// The compatibility level; only 1 can be written
-    #[arg(long, value_name = "1|2", default_value_t = 1, value_parser = value_parser!(u8).range(1..=2))]
-    level: u8,
+    /// The compatibility level; 2 is a draft that only Marquetry reads [default: 1]
+    #[arg(long, value_name = "1|2", value_parser = value_parser!(u8).range(1..=2))]
+    level: Option<u8>,
+    /// Encode the pages anew, although only the level changes
+    #[arg(long)]
+    reencode: bool,
     /// Features that the writer may use although the level does not require them, such as alp
     #[arg(long, value_delimiter = ',', value_name = "FEATURE,...")]
     allow: Vec<Feature>,
@@ -77,6 +81,7 @@ impl Convert {
         self.read.start_threads()?;
         let locate = |error| input.locate(error);
         let sums = match input.table(self.read.overrides())? {
+            Table::Parquet(file) if self.copies_pages(&file)? => Ok(Vec::new()),
             Table::Parquet(file) => {
                 let read = |strings| file.read(&self.read.options(strings));
                 let batches = read(Strings::Views)?;
@@ -96,11 +101,32 @@ impl Convert {
         Ok(sums?.iter().try_for_each(|sum| console.line(sum))?)
     }
 
+    /// Copies the pages if only the level is to change, and the new one can take them. Says whether it has.
+    fn copies_pages(&self, file: &ParquetFile) -> Result<bool> {
+        let level = self.level.map(Level::new).transpose()?.filter(|level| *level != file.footer().level());
+        let Some(level) = level.filter(|_| !self.asks_for_more() && !file.footer().is_encrypted()) else {
+            return Ok(false);
+        };
+        match self.output.write(&[], |out| change_level(file.input(), level, &self.allow, out)) {
+            // A read says what is wrong with a damaged file, and may well do without that part.
+            Err(error) if matches!(error.kind(), Kind::Unsupported | Kind::Damaged) => Ok(false),
+            written => written.map(|()| true),
+        }
+    }
+
+    fn asks_for_more(&self) -> bool {
+        let lists = self.readers.len() + self.encoding.len() + self.bloom.len() + self.partition_by.len();
+        let sizes = self.row_group_rows.or(self.page_rows);
+        (self.reencode || self.no_seal || self.page_version != 1 || lists > 0 || sizes.is_some())
+            || (self.compression.is_some() || self.checksum.is_some())
+            || (self.read.changes_values() || self.encrypt.is_asked())
+    }
+
     fn options(&self) -> Result<WriteOptions> {
         let version = if self.page_version == 1 { PageVersion::V1 } else { PageVersion::V2 };
         let mut options = self.output.options().page_version(version).seal(!self.no_seal);
         options = self.checksum.into_iter().fold(options, WriteOptions::file_checksum);
-        options = options.level(Level::new(self.level)?).readable_by(self.readers.iter().copied());
+        options = options.level(Level::new(self.level.unwrap_or(1))?).readable_by(self.readers.iter().copied());
         options = self.allow.iter().copied().fold(options, WriteOptions::allow);
         options = self.compression.into_iter().fold(options, WriteOptions::compression);
         options = self.bloom.iter().fold(options, WriteOptions::bloom_filter);

@@ -29,6 +29,10 @@ pub struct EncryptFlags {
 }
 
 impl EncryptFlags {
+    pub fn is_asked(&self) -> bool {
+        self.encrypt.is_some()
+    }
+
     pub fn apply(&self, options: WriteOptions) -> Result<WriteOptions> {
         let Some(keys) = &self.encrypt else {
             return Ok(if self.decrypt { options.encryption(None) } else { options });

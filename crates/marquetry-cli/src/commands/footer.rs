@@ -1,11 +1,13 @@
 //! `marq footer`. Without keys it needs only sound Thrift, so it shows footers that the other commands refuse.
 
 use std::io;
+use std::path::Path;
 
 use clap::Args;
-use marquetry::{ParquetFile, Result};
+use marquetry::{Bytes, Level, ParquetFile, Result};
 use marquetry_footer::{ENCRYPTED_MAGIC, read_raw};
 use marquetry_format::thrift::FileMetaData;
+use marquetry_format::thrift::level2::{self, Root};
 use marquetry_format::thrift::raw::{self, Value};
 use serde::{Serialize, Serializer};
 
@@ -25,9 +27,11 @@ impl Footer {
             let input = self.report.input(path)?;
             let source = input.source();
             let (mut bytes, offset) = read_raw(&*source)?;
-            if input.keys().is_some()
-                || source.read(offset + bytes.len() as u64..source.size())?.ends_with(&ENCRYPTED_MAGIC)
-            {
+            let end = source.read(offset + bytes.len() as u64..source.size())?;
+            if end.ends_with(&Level::TWO.magic()) {
+                return self.print_modular(path, ParquetFile::new(input)?.footer(), console);
+            }
+            if input.keys().is_some() || end.ends_with(&ENCRYPTED_MAGIC) {
                 bytes = ParquetFile::inspect(input.clone())?.0.footer().bytes().clone();
             }
             let (tree, _) = raw::decode::<FileMetaData>(&bytes)
@@ -37,6 +41,53 @@ impl Footer {
             doubts.into_iter().try_for_each(|doubt| console.note(doubt))
         })
     }
+
+    /// The root, with each module in the place of its number.
+    fn print_modular(&self, path: &Path, footer: &marquetry_footer::Footer, console: &mut Console) -> Result<()> {
+        let (root, tree) = (Root::decode(footer.bytes())?.0, raw::decode::<Root>(footer.bytes())?.0);
+        let Value::Struct(owner, fields) = tree else { unreachable!("the root is a struct") };
+        let fetch = |field: &raw::Field| {
+            let (decode, count) = section(field.name?, &root)?;
+            let Value::Integer(first) = field.value else { return None };
+            Some((
+                decode,
+                (0..count).map(|index| footer.module(first.saturating_add(index.into()))).collect::<Vec<_>>(),
+            ))
+        };
+        let sections: Vec<_> = fields.iter().map(fetch).collect();
+        // Rebound, so that they can borrow from the modules.
+        let mut fields = fields;
+        for (field, (decode, modules)) in
+            fields.iter_mut().zip(&sections).filter_map(|(field, it)| Some((field, it.as_ref()?)))
+        {
+            // Statistics under a column's own key stay closed, as does a damaged module.
+            let show = |module| {
+                Result::<Bytes>::as_ref(module)
+                    .map_or_else(|error| Ok(Value::Binary(error.message().as_bytes())), |bytes| decode(bytes))
+            };
+            field.value = Value::List(modules.iter().map(show).collect::<Result<_>>()?);
+        }
+        self.report.print(
+            path,
+            &Raw { offset: footer.offset(), length: footer.bytes().len(), footer: Tree(&Value::Struct(owner, fields)) },
+            console,
+        )
+    }
+}
+
+type Decoder = fn(&[u8]) -> Result<Value<'_>>;
+
+/// How to decode the modules that a field of the root points to, and how many there are.
+fn section(field: &str, root: &Root) -> Option<(Decoder, i32)> {
+    Some(match field {
+        "schema" => (|bytes| Ok(raw::decode::<level2::SchemaBucket>(bytes)?.0), root.num_buckets),
+        "row_groups" => (|bytes| Ok(raw::decode::<level2::RowGroups>(bytes)?.0), 1),
+        "metadata" | "brief_metadata" => (|bytes| Ok(raw::decode::<level2::Metadata>(bytes)?.0), 1),
+        "placement" => (|bytes| Ok(raw::decode::<level2::Placement>(bytes)?.0), root.num_columns),
+        "statistics" => (|bytes| Ok(raw::decode::<level2::ColumnStatistics>(bytes)?.0), root.num_columns),
+        "indexes" => (|bytes| Ok(raw::decode::<level2::IndexPlaces>(bytes)?.0), root.num_columns),
+        _ => return None,
+    })
 }
 
 #[derive(Serialize)]

@@ -3,7 +3,7 @@
 use std::io;
 
 use clap::Args;
-use marquetry::{ParquetFile, Result};
+use marquetry::{Level, ParquetFile, Result};
 use marquetry_footer::Footer;
 use marquetry_format::thrift;
 use serde::Serialize;
@@ -32,8 +32,11 @@ impl Meta {
 #[derive(Serialize)]
 struct File<'a> {
     size: u64,
-    footer_size: usize,
-    version: i32,
+    level: u8,
+    /// At level 2, with its modules and without the seal.
+    footer_size: u64,
+    /// Level 2 has none.
+    version: Option<i32>,
     created_by: Option<&'a str>,
     rows: u64,
     columns: usize,
@@ -119,8 +122,9 @@ impl<'a> File<'a> {
         let pairs = footer.key_values().iter();
         Ok(Self {
             size: file.source().size(),
-            footer_size: footer.bytes().len(),
-            version: footer.version(),
+            level: footer.level().number(),
+            footer_size: footer.bytes().len() as u64 + footer.modules_size()?,
+            version: (footer.level() == Level::ONE).then(|| footer.version()),
             created_by: footer.created_by(),
             rows: footer.rows(),
             columns,
@@ -171,7 +175,8 @@ impl Chunk {
 impl Facts for File<'_> {
     fn write_text(&self, out: &mut Console) -> io::Result<()> {
         out.line(format_args!("size:        {} bytes, {} in the footer", self.size, self.footer_size))?;
-        out.line(format_args!("version:     {}", self.version))?;
+        out.line(format_args!("level:       {}", self.level))?;
+        self.version.iter().try_for_each(|version| out.line(format_args!("version:     {version}")))?;
         out.line(format_args!("created by:  {}", optional(self.created_by)))?;
         out.line(format_args!("rows:        {}", self.rows))?;
         out.line(format_args!("columns:     {}", self.columns))?;

@@ -10,7 +10,7 @@ use crate::output::Target;
 
 #[derive(Args)]
 pub struct Seal {
-    /// A Parquet file of level 1
+    /// A Parquet file
     #[arg(value_name = "IN")]
     input: PathBuf,
     #[command(flatten)]

@@ -101,6 +101,11 @@ impl ReadFlags {
         }
     }
 
+    /// Whether a read gives anything but the file's own columns and types.
+    pub fn changes_values(&self) -> bool {
+        self.columns.is_some() || self.int96_unit.is_some() || self.binary || self.ignore_arrow_schema
+    }
+
     pub fn columns(&self) -> Option<&[String]> {
         self.columns.as_deref()
     }

@@ -41,7 +41,7 @@ pub(crate) struct Modules {
     extensions: Vec<(String, i64)>,
     pub pages_level: Level,
     pub is_partial: bool,
-    /// Where the first module lies.
+    /// The number of the first module.
     first: u64,
 }
 
@@ -234,9 +234,8 @@ impl Modules {
         Ok(())
     }
 
-    /// Where the modules start in the file.
-    pub fn start(&self) -> Result<u64> {
-        self.store.range(self.first).map(|range| range.start)
+    pub fn size(&self) -> Result<u64> {
+        self.store.range(self.first).map(|first| self.store.seal.trailer().range().start - first.start)
     }
 }
 
@@ -248,9 +247,18 @@ impl Footer {
 
     /// The bytes of one of those, if the file has it.
     pub fn extension(&self, name: &str) -> Result<Option<Bytes>> {
-        let Some(modules) = self.modules() else { return Ok(None) };
-        let Some((_, number)) = modules.extensions.iter().find(|(own, _)| own == name) else { return Ok(None) };
-        let content = |bytes: &Bytes| Ok(Some(bytes.slice(bytes.len().min(1)..)));
-        modules.store.open(&Section::single("extension", *number), 0, modules.footer_key.as_ref(), content)
+        let found = self.modules().and_then(|modules| modules.extensions.iter().find(|(own, _)| own == name));
+        found.map(|(_, number)| self.module(*number).map(|bytes| bytes.slice(bytes.len().min(1)..))).transpose()
+    }
+
+    /// The bytes of any module by its number, checked and decrypted with the footer's key, for tools that show them.
+    pub fn module(&self, number: i64) -> Result<Bytes> {
+        let modules = self.modules().ok_or_else(|| Error::usage("only a footer of level 2 has modules"))?;
+        modules.store.open(
+            &Section::single("module", number),
+            0,
+            modules.footer_key.as_ref(),
+            |bytes| Ok(bytes.clone()),
+        )
     }
 }

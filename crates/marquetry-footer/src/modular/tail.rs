@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use marquetry_base::{Error, Result};
 use marquetry_checksum::page_crc;
+use marquetry_checksum::seal::Trailer;
 use marquetry_compat::Level;
+use marquetry_format::thrift::level2::Root;
 
 /// PAR2 is not ratified, so a file says whose draft it follows.
 const DRAFT: [u8; 8] = *b"MARQDRFT";
@@ -19,8 +21,9 @@ const STOP: u8 = 0;
 /// Refuses a file whose last bytes, which end with `PAR2`, are of another draft or a later revision.
 pub(crate) fn admit(last: &[u8]) -> Result<()> {
     let name = last.last_chunk::<LEN>().map_or(&[][..], |tail| &tail[8..16]);
-    // No other draft is likely to have most of this one's name. The checksum will call that damage.
-    if name.iter().zip(DRAFT).filter(|(found, own)| **found == *own).count() >= DRAFT.len() / 2 {
+    // No other draft is likely to have half of this one's name, or its seal. The checksums will call that damage.
+    let has_seal = || last.windows(Trailer::MAGIC.len()).rev().take(1024).any(|bytes| bytes == Trailer::MAGIC);
+    if name.iter().zip(DRAFT).filter(|(found, own)| **found == *own).count() >= DRAFT.len() / 2 || has_seal() {
         return Ok(());
     }
     Err(Error::unsupported(
@@ -59,6 +62,12 @@ pub(super) fn around(root: &[u8], is_encrypted: bool) -> Result<Vec<u8>> {
     let (crc, at) = (sum(&tail), tail.len() - 12);
     tail[at..at + 4].copy_from_slice(&crc.to_le_bytes());
     Ok(tail)
+}
+
+/// The whole tail of a plain level 2 file, given as much of its start as holds the root. Nothing is checked.
+pub fn complete_modular_tail(start: &[u8]) -> Option<Vec<u8>> {
+    let root = start.get(1..)?;
+    around(&root[..Root::decode(root).ok()?.1], false).ok()
 }
 
 /// Of every byte but the checksum's own.

@@ -9,6 +9,7 @@ use marquetry_base::{Error, Result};
 use marquetry_footer::{Divided, Footer};
 
 use super::int128;
+use crate::{ParquetFile, ReadOptions};
 
 pub(crate) const KEY: &str = "ARROW:schema";
 /// Up to this many fields, the whole hint is decoded about as fast as a share of it.
@@ -86,13 +87,27 @@ pub(crate) fn write(schema: &Schema) -> String {
 }
 
 /// A hint of its own for each field of a wide schema that needs one, so that reading a few need not decode them all.
-pub(crate) fn divide(schema: &Schema) -> Option<Divided<'static>> {
-    let share = |field: &FieldRef| {
-        let is_plain = field.data_type().is_integer()
-            || field.data_type().is_floating()
-            || *field.data_type() == DataType::Boolean;
-        (!is_plain || !field.metadata().is_empty()).then(|| write(&Schema::new([field.clone()])).into_bytes())
+/// A number needs none, unless it `matters` to the field at that position.
+pub(crate) fn divide(schema: &Schema, matters: &dyn Fn(usize) -> bool) -> Option<Divided<'static>> {
+    let share = |(position, field): (usize, &FieldRef)| {
+        let is_number = field.data_type().is_integer() || field.data_type().is_floating();
+        let is_needed = !is_number || !field.metadata().is_empty() || matters(position);
+        is_needed.then(|| write(&Schema::new([field.clone()])).into_bytes())
     };
-    let values = || schema.fields().iter().map(share).collect();
+    let values = || schema.fields().iter().enumerate().map(share).collect();
     (schema.fields().len() > FEW_FIELDS).then(|| Divided { key: KEY.as_bytes(), values: values() })
+}
+
+impl ParquetFile {
+    /// The shares of its `ARROW:schema` that a level 2 copy gives the fields, if that is worth it and loses nothing.
+    pub fn divided_arrow_schema(&self) -> Option<Divided<'static>> {
+        let hint = read(self.footer()).ok()??;
+        let [with, without] = [true, false].map(|is_used| self.read(&ReadOptions::new().arrow_schema(is_used)));
+        let (with, without) = (with.ok()?.schema(), without.ok()?.schema());
+        let names = self.footer().schema().fields().iter().map(|field| &field.name);
+        let is_alike = hint.fields().iter().map(|field| field.name()).eq(names)
+            && with.fields().len() == hint.fields().len()
+            && with.metadata() == without.metadata();
+        divide(&hint, &|position| with.fields().get(position) != without.fields().get(position)).filter(|_| is_alike)
+    }
 }

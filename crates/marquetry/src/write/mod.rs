@@ -80,7 +80,7 @@ impl<W: Write + Send> Writer<W> {
         let mut sequencer = Sequencer::new(sink, stored, options.key_values(&schema), encryptor, options);
         sequencer.sorting_columns.clone_from(&sorting.columns);
         if let Some(extras) = sequencer.extras.as_mut().filter(|_| options.arrow_schema) {
-            extras.divided = hint::divide(&schema);
+            extras.divided = hint::divide(&schema, &|_| false);
         }
         Ok(Self {
             columns,

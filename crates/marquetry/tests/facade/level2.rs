@@ -92,7 +92,8 @@ fn damaged_statistics_cost_only_the_pruning() {
     let table = table(Int64Array::from_iter_values(0..100));
     let mut bytes = write(&table, &level_2().row_group_rows(10)).unwrap();
     // With no page index, the statistics are the first module.
-    let first = ParquetFile::from_bytes(bytes.clone()).unwrap().footer().first_offset().unwrap();
+    let footer = ParquetFile::from_bytes(bytes.clone()).unwrap().footer().clone();
+    let first = footer.seal().unwrap().trailer().range().start - footer.modules_size().unwrap();
     bytes[first as usize + 20] ^= 1;
     assert_rows(&read(&bytes, &ReadOptions::new().filter(col("v").ge(95))).unwrap(), &table.slice(95, 5));
     let error = ParquetFile::from_bytes(bytes).unwrap().footer().chunk(0, 0).unwrap_err();

@@ -128,6 +128,11 @@ pub fn remove_path(file: &mut Vec<u8>) {
     });
 }
 
+pub fn to_level_2(file: &mut Vec<u8>) {
+    let input = marquetry::Input::from_bytes(std::mem::take(file));
+    marquetry_audit::change_level(&input, marquetry::Level::TWO, &[], file).expect("the probe is sound");
+}
+
 pub fn magic(file: &mut [u8], magic: &[u8; 4]) {
     let last = file.len() - 4;
     file[..4].copy_from_slice(magic);

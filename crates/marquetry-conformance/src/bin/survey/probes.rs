@@ -15,7 +15,7 @@ pub fn control() -> Probe {
     Probe::new(None, bare(Int32))
 }
 
-/// A feature has no probe if it can exist only behind a later magic.
+/// The probes of a feature.
 pub fn of(feature: Feature) -> Vec<Probe> {
     use Feature as F;
     let in_plain = |shapes: &[Shape]| shapes.iter().map(|shape| Probe::new(feature, shape.clone())).collect::<Vec<_>>();
@@ -128,6 +128,7 @@ pub fn of(feature: Feature) -> Vec<Probe> {
             Probe { edit_file: |file| edits::magic(file, b"PAR2"), ..base.clone() },
             Probe { edit_file: |file| edits::magic(file, b"PAR9"), ..base },
         ],
+        F::ModularFooter => changed(&|probe| probe.edit_file = edits::to_level_2),
         F::NoPathInSchema => changed(&|probe| probe.edit_file = edits::remove_path),
         F::NoConvertedTypes => [text(Annotation::String), types::microsecond_timestamp(), bare(Int32).list()]
             .into_iter()

@@ -26,7 +26,7 @@ fn the_manual_the_data_file_and_the_features_agree() {
 
 #[test]
 fn readers_that_ran_have_an_outcome_for_every_feature_that_can_exist() {
-    for &feature in Feature::ALL.iter().filter(|&&feature| feature != Feature::ModularFooter) {
+    for &feature in Feature::ALL {
         assert!(!probes::of(feature).is_empty(), "{feature} has no probe");
         for reader in Reader::all().filter(|reader| reader.evidence() == Evidence::Run) {
             assert_ne!(reader.outcome(feature), Outcome::Unknown, "{reader} has not been run on {feature}");
