@@ -1,6 +1,6 @@
 //! Writes each definition as one call of a macro from marquetry-format's `thrift/macros.rs`.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use heck::{ToSnakeCase, ToUpperCamelCase};
 
 use super::idl::{Definition, Field, Idl, Type};
@@ -59,6 +59,7 @@ fn rust_type(idl: &Idl, r#type: &Type, within: &[&str]) -> Result<String> {
     let name = match r#type {
         Type::List(element) => return Ok(format!("Vec<{}>", rust_type(idl, element, within)?)),
         Type::Named(name) => *name,
+        Type::Set(_) | Type::Map(_) => bail!("there are no bindings for {type}"),
     };
     let spelling = match name {
         "bool" | "i8" | "i16" | "i32" | "i64" => name,

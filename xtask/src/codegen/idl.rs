@@ -1,6 +1,6 @@
-//! A parser for the part of Thrift's IDL that Parquet uses: enums, structs, unions and lists.
+//! A parser for the part of Thrift's IDL that Parquet uses: enums, structs, unions and containers.
 
-use std::{collections::BTreeMap, str::FromStr};
+use std::{collections::BTreeMap, fmt, str::FromStr};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
@@ -20,11 +20,26 @@ pub struct Field<'a> {
     pub name: &'a str,
     pub required: bool,
     pub r#type: Type<'a>,
+    /// The bindings say what the file holds, so they do not apply it.
+    pub default: Option<&'a str>,
 }
 
 pub enum Type<'a> {
     Named(&'a str),
     List(Box<Type<'a>>),
+    Set(Box<Type<'a>>),
+    Map(Box<[Type<'a>; 2]>),
+}
+
+impl fmt::Display for Type<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Named(name) => f.write_str(name),
+            Self::List(element) => write!(f, "list<{element}>"),
+            Self::Set(element) => write!(f, "set<{element}>"),
+            Self::Map(entry) => write!(f, "map<{}, {}>", entry[0], entry[1]),
+        }
+    }
 }
 
 pub fn parse(text: &str) -> Result<Idl<'_>> {
@@ -37,6 +52,8 @@ pub fn parse(text: &str) -> Result<Idl<'_>> {
                 parser.next()?;
                 continue;
             }
+            // The types of another file stay undefined.
+            "include" => continue,
             "enum" => Definition::Enum(parser.constants()?),
             "struct" => Definition::Struct(parser.fields()?),
             "union" => Definition::Union(parser.fields()?),
@@ -56,6 +73,8 @@ fn tokenize(mut text: &str) -> Result<Vec<(usize, &str)>> {
             (comment.find("*/").with_context(|| format!("line {line}: a comment is not closed"))? + 4, false)
         } else if text.starts_with("//") || first == '#' {
             (text.find('\n').unwrap_or(text.len()), false)
+        } else if let Some(quoted) = text.strip_prefix('"') {
+            (quoted.find('"').with_context(|| format!("line {line}: a string is not closed"))? + 2, true)
         } else if in_word(first) {
             (text.find(|c| !in_word(c)).unwrap_or(text.len()), true)
         } else {
@@ -118,23 +137,26 @@ impl<'a> Parser<'a> {
             let id = self.number()?;
             self.expect(":")?;
             let required = !self.eat("optional") && self.eat("required");
-            let field = Field { required, r#type: self.r#type()?, name: self.next()? };
-            // The bindings say what the file holds, so a default is not applied.
-            if self.eat("=") {
-                self.next()?;
-            }
+            let (r#type, name) = (self.r#type()?, self.next()?);
+            let field = Field { name, required, r#type, default: self.eat("=").then(|| self.next()).transpose()? };
             ensure!(fields.insert(id, field).is_none(), "line {}: field id {id} is used twice", self.line);
         }
         Ok(fields)
     }
 
     fn r#type(&mut self) -> Result<Type<'a>> {
-        if !self.eat("list") {
-            return self.next().map(Type::Named);
+        let name = self.next()?;
+        if !["list", "set", "map"].contains(&name) {
+            return Ok(Type::Named(name));
         }
         self.expect("<")?;
-        let element = self.r#type()?;
+        let first = self.r#type()?;
+        let container = match name {
+            "list" => Type::List(first.into()),
+            "set" => Type::Set(first.into()),
+            _ => Type::Map([first, self.r#type()?].into()),
+        };
         self.expect(">")?;
-        Ok(Type::List(Box::new(element)))
+        Ok(container)
     }
 }

@@ -1,7 +1,7 @@
 //! `cargo xtask codegen`: from a Thrift IDL to the committed bindings.
 
 mod emit;
-mod idl;
+pub mod idl;
 
 use std::{fs, path::PathBuf};
 
