@@ -109,6 +109,7 @@ pub fn properties(case: &Case) -> Result<WriterProperties> {
         Compression::Snappy => basic::Compression::SNAPPY,
         Compression::Gzip(level) => basic::Compression::GZIP(GzipLevel::try_new(level)?),
         Compression::Brotli(level) => basic::Compression::BROTLI(BrotliLevel::try_new(level)?),
+        Compression::Custom(_) => anyhow::bail!("arrow-rs has no experimental codecs"),
         Compression::Lz4 => basic::Compression::LZ4_RAW,
         Compression::Zstd(level) => basic::Compression::ZSTD(ZstdLevel::try_new(level)?),
     });

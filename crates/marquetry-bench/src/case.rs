@@ -115,6 +115,7 @@ fn compression(codec: i32) -> Result<Compression> {
         Codec::Brotli => Compression::Brotli(1),
         Codec::Lz4Legacy | Codec::Lz4Raw => Compression::Lz4,
         Codec::Zstd => Compression::Zstd(1),
+        Codec::Custom(custom) => Compression::Custom(custom),
     })
 }
 

@@ -41,6 +41,7 @@ impl Peers {
             Compression::Snappy => ("snappy", None),
             Compression::Gzip(level) => ("gzip", Some(i64::from(level))),
             Compression::Brotli(level) => ("brotli", Some(level.into())),
+            Compression::Custom(custom) => (custom.name, None),
             Compression::Lz4 => ("lz4", None),
             Compression::Zstd(level) => ("zstd", Some(level.into())),
         };

@@ -2,28 +2,30 @@ use std::fmt;
 
 use marquetry_base::{Error, Result};
 
-use crate::engine;
+use crate::{Custom, engine};
 
 /// The id of LZO, which the format defines and this crate lacks.
-const LZO: i32 = 3;
+pub(crate) const LZO: i32 = 3;
 
 /// How a column chunk's pages are compressed, as a file records it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Codec {
     /// Stored as they are.
-    None = 0,
+    None,
     /// A bare Snappy block.
-    Snappy = 1,
+    Snappy,
     /// One or more gzip members.
-    Gzip = 2,
+    Gzip,
     /// A Brotli stream.
-    Brotli = 4,
+    Brotli,
     /// The deprecated `LZ4`, in any of the three framings that writers gave it. Read only.
-    Lz4Legacy = 5,
+    Lz4Legacy,
     /// One or more Zstandard frames.
-    Zstd = 6,
+    Zstd,
     /// A bare LZ4 block.
-    Lz4Raw = 7,
+    Lz4Raw,
+    /// An experiment.
+    Custom(&'static Custom),
 }
 
 impl Codec {
@@ -38,7 +40,16 @@ impl Codec {
 
     /// The id in Parquet's metadata.
     pub const fn id(self) -> i32 {
-        self as i32
+        match self {
+            Self::None => 0,
+            Self::Snappy => 1,
+            Self::Gzip => 2,
+            Self::Brotli => 4,
+            Self::Lz4Legacy => 5,
+            Self::Zstd => 6,
+            Self::Lz4Raw => 7,
+            Self::Custom(custom) => custom.id,
+        }
     }
 
     /// Decompresses the whole of `input` into the whole of `output`, whose old contents do not matter.
@@ -69,6 +80,7 @@ impl fmt::Display for Codec {
             Self::Lz4Legacy => "LZ4",
             Self::Zstd => "ZSTD",
             Self::Lz4Raw => "LZ4_RAW",
+            Self::Custom(custom) => custom.name,
         })
     }
 }

@@ -2,7 +2,8 @@ use std::{fmt, ops::RangeInclusive, str::FromStr};
 
 use marquetry_base::{Error, Result};
 
-use crate::{Codec, engine};
+use crate::codec::LZO;
+use crate::{Codec, Custom, engine};
 
 const CHOICES: &str = "none, snappy, gzip[:N], brotli[:N], lz4 or zstd[:N]";
 
@@ -23,6 +24,8 @@ pub enum Compression {
     Lz4,
     /// Zstandard, at a level from -131072 to 22, where 0 stands for 3. The bare name means 1.
     Zstd(i32),
+    /// An experiment.
+    Custom(&'static Custom),
 }
 
 impl Default for Compression {
@@ -41,11 +44,17 @@ impl Compression {
             Self::Brotli(_) => Codec::Brotli,
             Self::Lz4 => Codec::Lz4Raw,
             Self::Zstd(_) => Codec::Zstd,
+            Self::Custom(custom) => Codec::Custom(custom),
         }
     }
 
     /// Checks that the level is in range and that this build has the codec.
     pub fn validate(self) -> Result<()> {
+        if let Self::Custom(&Custom { name, id, .. }) = self
+            && (id == LZO || Codec::from_id(id).is_ok())
+        {
+            return Err(Error::usage(format!("{name} has the number of one of the format's codecs")));
+        }
         self.checked_level()?;
         engine::of(self.codec()).map(drop)
     }
@@ -79,13 +88,14 @@ impl Compression {
             Self::Brotli(_) => "brotli",
             Self::Lz4 => "lz4",
             Self::Zstd(_) => "zstd",
+            Self::Custom(custom) => custom.name,
         }
     }
 
     /// The level and its range, if the codec has levels.
     fn level(self) -> Option<(i64, RangeInclusive<i64>)> {
         match self {
-            Self::None | Self::Snappy | Self::Lz4 => None,
+            Self::None | Self::Snappy | Self::Lz4 | Self::Custom(_) => None,
             Self::Gzip(level) => Some((level.into(), 0..=9)),
             Self::Brotli(level) => Some((level.into(), 0..=11)),
             Self::Zstd(level) => Some((level.into(), -131_072..=22)),
@@ -102,7 +112,7 @@ impl Compression {
 
     fn with_level(self, text: &str) -> Result<Self> {
         let chosen = match self {
-            Self::None | Self::Snappy | Self::Lz4 => None,
+            Self::None | Self::Snappy | Self::Lz4 | Self::Custom(_) => None,
             Self::Gzip(_) => text.parse().ok().map(Self::Gzip),
             Self::Brotli(_) => text.parse().ok().map(Self::Brotli),
             Self::Zstd(_) => text.parse().ok().map(Self::Zstd),

@@ -3,7 +3,9 @@
 
 mod codec;
 mod compression;
+mod custom;
 mod engine;
 
 pub use codec::Codec;
 pub use compression::Compression;
+pub use custom::{Compressor, Custom};

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
+pub mod custom;
 mod decrypt;
 pub mod page;
 pub mod read;

@@ -1,6 +1,6 @@
 //! What the footer's key-value metadata says of the stored bytes.
 
-use crate::{hive, spark};
+use crate::{Declaration, hive, spark};
 
 pub(crate) type KeyValues<'k, 'v> = [(&'k [u8], Option<&'v [u8]>)];
 
@@ -27,7 +27,7 @@ pub fn describes_old_bytes(key: &[u8], value: Option<&[u8]>) -> bool {
         AVRO_SCHEMA | OLD_AVRO_SCHEMA => RESHAPED_AVRO_TYPES.iter().any(|name| text().contains(name)),
         // Who wrote the pages, where they were cut, and the offset of an index that lay among them.
         b"writer.model.name" | b"original.created.by" | b"content_defined_chunking" | b"distinct_index_offset" => true,
-        _ => false,
+        _ => key == Declaration::KEY.as_bytes(),
     }
 }
 

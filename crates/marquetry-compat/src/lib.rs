@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 pub mod calendar;
+mod experiment;
 mod feature;
 mod hive;
 mod keys;
@@ -13,6 +14,7 @@ mod target;
 pub mod trust;
 mod writer;
 
+pub use experiment::{Addition, Declaration};
 pub use feature::{Change, Feature, Support};
 pub use keys::{describes_old_bytes, legacy_time_zone, lists_columns};
 pub use level::{Level, check_magic};

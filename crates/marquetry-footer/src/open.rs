@@ -25,6 +25,8 @@ pub struct Opening<'a> {
     pub columns: Option<&'a [&'a str]>,
     /// The [extensions](Footer::extension) that it knows.
     pub extensions: &'a [&'a str],
+    /// Whether to open a file that requires other extensions too. What its footer says may then be misunderstood.
+    pub ignores_extensions: bool,
 }
 
 impl Footer {

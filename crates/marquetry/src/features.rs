@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use marquetry_base::{Cause, Error, Kind, Result};
 use marquetry_column::page::{Content as PageContent, Layout, Pages};
-use marquetry_compat::{Feature, Level, Outcome, Reader};
+use marquetry_compat::{Declaration, Feature, Level, Outcome, Reader};
 use marquetry_footer::Footer;
 use marquetry_format::schema::{Column, Content, Node};
 use marquetry_format::thrift::{ColumnMetaData, ColumnOrder, Encoding, FileMetaData, LogicalType, SchemaElement, raw};
@@ -21,6 +21,8 @@ pub struct Features {
     pub file: BTreeSet<Feature>,
     /// Each column, in the footer's order. `None` if the footer is of an unknown level or draft, or encrypted and no keys were given.
     pub columns: Option<Vec<ColumnFeatures>>,
+    /// The experiments that it names. Its columns have their encodings and codecs as unknown ones.
+    pub experiments: Vec<Declaration>,
 }
 
 /// The features of one column, in any row group.
@@ -53,7 +55,7 @@ impl Features {
         match tail.first_chunk().and_then(|&magic| Some((magic, Feature::of_magic(magic)?))) {
             Some((magic, feature)) if size > 4 && source.read(0..4).is_ok_and(|head| head == tail) => {
                 let has_keys = input.keys().is_some();
-                match ParquetFile::new(input) {
+                match ParquetFile::new(input.clone()) {
                     Err(error)
                         if !has_keys && (error.kind() == Kind::Unsupported || feature == Feature::EncryptedFooter) =>
                     {
@@ -61,6 +63,7 @@ impl Features {
                             level: Level::from_magic(magic).unwrap_or_default(),
                             file: [feature].into(),
                             columns: None,
+                            experiments: input.named_experiments(),
                         })
                     }
                     opened => opened?.features(),
@@ -106,7 +109,12 @@ impl ParquetFile {
             columns.push(ColumnFeatures { path, features });
         }
         let file = of_footer(footer).map_err(|error| self.locate(error.at_offset(footer.offset())))?;
-        Ok(Features { level: footer.level(), file, columns: Some(columns) })
+        Ok(Features {
+            level: footer.level(),
+            file,
+            columns: Some(columns),
+            experiments: self.experiments().cloned().collect(),
+        })
     }
 
     fn add_chunk(&self, row_group: usize, index: usize, found: &mut BTreeSet<Feature>) -> Result<()> {

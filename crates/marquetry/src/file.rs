@@ -9,6 +9,7 @@ use marquetry_base::{Bytes, Error, Pool, Result, Source};
 use marquetry_column::read::Chunk;
 use marquetry_footer::{Footer, Opening};
 
+use crate::experiment::InFile;
 use crate::input::Input;
 use crate::schema::{find_columns, has_columns};
 use crate::{ReadOptions, Reader};
@@ -18,6 +19,7 @@ use crate::{ReadOptions, Reader};
 pub struct ParquetFile {
     pub(crate) input: Input,
     footer: Arc<Footer>,
+    pub(crate) experiments: InFile,
 }
 
 impl ParquetFile {
@@ -46,23 +48,29 @@ impl ParquetFile {
 
     fn with(input: Input, columns: Option<&[&str]>) -> Result<Self> {
         let open = || {
-            let opening = Opening { columns, keys: input.keys(), ..Opening::default() };
+            let extensions = &input.known_modules();
+            let opening = Opening { columns, keys: input.keys(), extensions, ..Opening::default() };
             let (footer, mut doubts) = Footer::inspect_with(&input.pooled_source(&Pool::default(), true)?, &opening)?;
             doubts.seal.take_if(|_| input.ignores_seal);
             doubts.into_iter().next().map_or(Ok(footer), Err)
         };
-        Ok(Self { footer: Arc::new(open().map_err(|error| input.locate(error))?), input })
+        Ok(Self::of(open().map_err(|error| input.locate(error))?, input))
     }
 
     /// For tools that look at broken files: opens any file whose footer can be decoded, with the reasons for which
     /// [`new`](Self::new) would refuse it. What it says may be false, and its reads do not use the sidecar.
     pub fn inspect(input: Input) -> Result<(Self, Vec<Error>)> {
-        let opening = Opening { keys: input.keys(), ..Opening::default() };
+        let extensions = &input.known_modules();
+        let opening = Opening { keys: input.keys(), extensions, ..Opening::default() };
         let (footer, doubts) = Footer::inspect_with(&input.source(), &opening).map_err(|error| input.locate(error))?;
         let tail = |source: Arc<dyn Source>| source.read(footer.offset()..source.size());
         let by_sidecar = input.pooled_source(&Pool::default(), true).and_then(tail).err();
         let doubts = doubts.into_iter().chain(by_sidecar).map(|error| input.locate(error)).collect();
-        Ok((Self { input: input.ignore_sidecar(), footer: Arc::new(footer) }, doubts))
+        Ok((Self::of(footer, input.ignore_sidecar()), doubts))
+    }
+
+    fn of(footer: Footer, input: Input) -> Self {
+        Self { experiments: InFile::new(&footer, &input.experiments), footer: Arc::new(footer), input }
     }
 
     /// The number of rows.
@@ -93,7 +101,7 @@ impl ParquetFile {
 
     /// Where a column chunk lies in `source` and what the footer says of it, for tools that walk its pages.
     pub fn chunk(&self, source: &Arc<dyn Source>, row_group: usize, column: usize) -> Result<Chunk> {
-        crate::read::find_chunk(&self.footer, source, row_group, column).map(|(chunk, _)| chunk)
+        crate::read::find_chunk(self, source, row_group, column).map(|(chunk, _)| chunk)
     }
 
     /// What it was opened from.

@@ -10,6 +10,8 @@ use marquetry_base::{Bytes, Error, Kind, Pool, Result, Source};
 use marquetry_checksum::sidecar::{self, Sidecar};
 use marquetry_crypto::Decryption;
 
+use crate::Experiment;
+
 /// A file up to this size is read whole when it is opened. Finding its footer would read as much.
 const SMALL_FILE: u64 = 64 << 10;
 
@@ -21,6 +23,7 @@ pub struct Input {
     sidecar: Option<Store>,
     pub(crate) ignores_seal: bool,
     keys: Option<Decryption>,
+    pub(crate) experiments: Vec<&'static Experiment>,
 }
 
 #[derive(Clone)]
@@ -63,7 +66,7 @@ impl Input {
     }
 
     fn of(store: Store) -> Self {
-        Self { store, name: None, sidecar: None, ignores_seal: false, keys: None }
+        Self { store, name: None, sidecar: None, ignores_seal: false, keys: None, experiments: Vec::new() }
     }
 
     /// Gives it a name for errors.
@@ -95,6 +98,13 @@ impl Input {
     #[must_use]
     pub fn with_keys(self, keys: impl Into<Decryption>) -> Self {
         Self { keys: Some(keys.into()), ..self }
+    }
+
+    /// Lets reads decode what an experiment of this name and number wrote.
+    #[must_use]
+    pub fn with_experiment(mut self, experiment: &'static Experiment) -> Self {
+        self.experiments.push(experiment);
+        self
     }
 
     /// The keys that it was given.

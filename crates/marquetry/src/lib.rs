@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod dataset;
+pub mod experiment;
 mod features;
 mod file;
 mod filter;
@@ -11,6 +12,7 @@ mod statistics;
 mod write;
 
 pub use dataset::{Dataset, DatasetReader, DatasetWriter, Skipped};
+pub use experiment::Experiment;
 pub use features::{ColumnFeatures, Features, Obstacle};
 pub use file::ParquetFile;
 pub use filter::{ColumnName, Comparison, Condition, Explain, Literal, Predicate, col};
@@ -38,6 +40,10 @@ fn thread_count(asked: usize) -> usize {
 #[cfg(all(doctest, feature = "encryption"))]
 #[doc = include_str!("../../../docs/encryption.md")]
 struct Encrypting;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/prototyping.md")]
+struct Prototyping;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/rust.md")]

@@ -96,7 +96,12 @@ fn observe(
     bloom: Option<BloomFilter>,
 ) -> Result<Vec<DataPage>> {
     let chunk = subject.file.chunk(&subject.source, row_group, column)?;
-    let plan = Plan { quirks: plan.quirks, pool: plan.pool.clone(), ..Plan::flat(plan.column.clone()) };
+    let plan = Plan {
+        quirks: plan.quirks,
+        claims: plan.claims.clone(),
+        pool: plan.pool.clone(),
+        ..Plan::flat(plan.column.clone())
+    };
     let (width, pool, mut decoder) =
         (plan.form.width(), plan.pool.clone(), PageDecoder::new(Arc::new(plan), chunk.codec));
     let mut pages = Pages::new(chunk.source, chunk.range).decrypted_by(chunk.cipher);

@@ -34,8 +34,17 @@ impl Compat {
 struct Compatibility<'a> {
     level: u8,
     features: Vec<&'static str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    experiments: Vec<Experiment<'a>>,
     columns: Option<Vec<Column<'a>>>,
     readers: Vec<Reader<'a>>,
+}
+
+#[derive(Serialize)]
+struct Experiment<'a> {
+    name: &'a str,
+    adds: String,
+    kind: String,
 }
 
 #[derive(Serialize)]
@@ -68,7 +77,18 @@ impl<'a> Compatibility<'a> {
             columns.iter().map(|column| Column { column: &column.path, features: names(&column.features) }).collect()
         });
         let readers = DeployedReader::all().map(|reader| Reader::new(reader, found)).collect();
-        Self { level: found.level.number(), features: names(&found.file), columns, readers }
+        let experiments = found.experiments.iter().map(|it| Experiment {
+            name: &it.name,
+            adds: it.addition.to_string(),
+            kind: it.change.to_string(),
+        });
+        Self {
+            level: found.level.number(),
+            features: names(&found.file),
+            experiments: experiments.collect(),
+            columns,
+            readers,
+        }
     }
 }
 
@@ -96,7 +116,11 @@ impl<'a> Reader<'a> {
 impl Facts for Compatibility<'_> {
     fn write_text(&self, out: &mut Console) -> io::Result<()> {
         let list = |names: &[&str]| if names.is_empty() { "-".into() } else { names.join(", ") };
-        writeln!(out, "level: {}\nfile features: {}\n", self.level, list(&self.features))?;
+        writeln!(out, "level: {}\nfile features: {}", self.level, list(&self.features))?;
+        for Experiment { name, adds, kind } in &self.experiments {
+            writeln!(out, "experiment: {name} ({adds}, {kind})")?;
+        }
+        writeln!(out)?;
         match &self.columns {
             Some(columns) => Grid::new([("column", false), ("features", false)])
                 .write(columns.iter().map(|column| vec![column.column.into(), list(&column.features)]), out)?,

@@ -77,3 +77,18 @@ fn files_that_cannot_be_opened() {
         "compat short.parquet",
     ]));
 }
+
+#[test]
+fn experiments_are_named() {
+    let bytes = floats(&["a"], Encoding::Plain);
+    let file = ParquetFile::from_bytes(bytes.clone()).unwrap();
+    let (mut footer, _) = FileMetaData::decode(file.footer().bytes()).unwrap();
+    let list = thrift::KeyValue { key: b"marquetry.experiments", value: Some(b"pfor: encoding 11, add-everywhere\n") };
+    footer.key_value_metadata = Some(vec![list]);
+    let (sandbox, mut out) = (Sandbox::new(), bytes[..file.footer().offset() as usize].to_vec());
+    marquetry_footer::write(&footer, &mut out).unwrap();
+    sandbox.put("new.parquet", &out);
+    assert!(sandbox.text("compat new.parquet").contains("\nexperiment: pfor (encoding 11, add-everywhere)\n"));
+    let json = r#""experiments":[{"name":"pfor","adds":"encoding 11","kind":"add-everywhere"}]"#;
+    assert!(sandbox.text("compat new.parquet --json").contains(json));
+}

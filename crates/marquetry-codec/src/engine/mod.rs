@@ -46,6 +46,7 @@ pub(crate) fn of(codec: Codec) -> Result<&'static dyn Engine> {
         Codec::Brotli => behind!("brotli", brotli::Brotli),
         Codec::Lz4Legacy => behind!("lz4", lz4::Lz4::AnyFraming),
         Codec::Zstd => behind!("zstd", zstd::Zstd),
+        Codec::Custom(custom) => Ok(custom),
         Codec::Lz4Raw => behind!("lz4", lz4::Lz4::Block),
     };
     engine.map_err(|feature| Error::unsupported(format!("the {codec} codec needs the Cargo feature \"{feature}\"")))

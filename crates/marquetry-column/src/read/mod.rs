@@ -24,6 +24,7 @@ pub use chunk::ChunkReader;
 pub use relay::Relay;
 pub use single::{PageDecoder, Tally};
 
+use crate::custom::Claim;
 use crate::plain_width;
 
 /// How to read a column, decided once for all its chunks.
@@ -43,6 +44,8 @@ pub struct Plan {
     pub checksums: Policy,
     /// The known faults of the file's writer.
     pub quirks: Quirks,
+    /// The numbers that the file gives to experimental encodings.
+    pub claims: Vec<Claim>,
     /// Where buffers come from.
     pub pool: Pool,
 }
@@ -58,6 +61,7 @@ impl Plan {
             join: false,
             checksums: Policy::default(),
             quirks: Quirks::default(),
+            claims: Vec::new(),
             pool: Pool::default(),
         }
     }

@@ -14,6 +14,7 @@ use marquetry_kernels::{Bitmap, expand, gather, masks};
 
 use super::open::length_prefixed;
 use super::{Dictionary, Form, Plan, Values, select};
+use crate::custom::Decoded;
 use crate::{encodes, plain_width};
 
 /// About what the second-level cache can keep of one dictionary.
@@ -43,7 +44,16 @@ pub(super) enum Decoder {
 impl Decoder {
     fn open(&mut self, plan: &Plan) -> Result<()> {
         let Self::Unopened { encoding, data, dictionary, previous } = self else { return Ok(()) };
-        let (encoding, mut data, physical) = (*encoding, data.clone(), plan.column.physical);
+        let (mut encoding, mut data, physical) = (*encoding, data.clone(), plan.column.physical);
+        if let Some(claim) = plan.claims.iter().find(|claim| claim.id == encoding) {
+            match claim.decode(physical, data, &plan.pool)? {
+                Decoded::Plain(plain) => (encoding, data) = (Encoding::PLAIN, plain),
+                Decoded::Fixed(decoder) => {
+                    *self = Self::Fixed(decoder);
+                    return Ok(());
+                }
+            }
+        }
         Feature::of_encoding(encoding, physical).admit(format_args!("values have the encoding {encoding}"))?;
         if !encodes(encoding, physical) {
             return Err(Error::damaged(format!("{encoding} is not an encoding of {physical} values")));

@@ -59,6 +59,9 @@ impl ChunkWriter {
         let (encoding, physical) = (settings.encoding, column.physical);
         settings.compression.validate()?;
         let suits = |encoding| {
+            if let Some(custom) = settings.custom.filter(|_| encoding == settings.encoding) {
+                return custom.suits(physical) && physical != Physical::Fixed(0);
+            }
             let plain = matches!(encoding, Encoding::PLAIN | Encoding::RLE_DICTIONARY);
             encodes(encoding, physical)
                 && encoding != Encoding::PLAIN_DICTIONARY
@@ -74,7 +77,7 @@ impl ChunkWriter {
             codes: pool.empty(),
             page_codes: 0,
             bounds_from_codes: false,
-            plain: PlainValues::new(physical, &pool),
+            plain: PlainValues::new(physical, &pool).encoded_by(settings.custom),
             direct: Some(encoding).filter(|encoding| *encoding != Encoding::RLE_DICTIONARY),
             dictionary: Dictionary::new(physical).filter(|_| encoding == Encoding::RLE_DICTIONARY),
             waiting: Vec::new(),

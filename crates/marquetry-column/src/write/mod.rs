@@ -20,6 +20,8 @@ pub use chunk::ChunkWriter;
 pub use finished::{Chunk, Summary};
 pub use page::Page;
 
+use crate::custom::ValueEncoding;
+
 /// The layout of data pages.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum PageVersion {
@@ -39,6 +41,8 @@ pub struct Settings {
     pub alternatives: [Option<Encoding>; 2],
     /// Whether those also take the place of a dictionary that pays, where they do better still.
     pub contests_dictionary: bool,
+    /// The experiment that `encoding` stands for, if it is not one of the format's.
+    pub custom: Option<&'static dyn ValueEncoding>,
     /// The compression of pages.
     pub compression: Compression,
     /// Whether Zstandard leaves as it is a page that it would make less than a ninth smaller, so that it reads faster.
@@ -67,6 +71,7 @@ impl Default for Settings {
             encoding: Encoding::RLE_DICTIONARY,
             alternatives: [None; 2],
             contests_dictionary: false,
+            custom: None,
             compression: Compression::default(),
             skips_small_gains: false,
             page_version: PageVersion::default(),

@@ -10,6 +10,7 @@ use marquetry_kernels::{Bitmap, unpack};
 use super::Values;
 use super::choice::SAMPLE;
 use super::page::with_length;
+use crate::custom::ValueEncoding;
 use crate::plain_width;
 
 /// Collects a page's values as PLAIN. Other encodings start from that when the page is cut.
@@ -22,11 +23,25 @@ pub(super) struct PlainValues {
     last: [usize; 2],
     pool: Pool,
     bits: Bitmap,
+    custom: Option<&'static dyn ValueEncoding>,
 }
 
 impl PlainValues {
     pub fn new(physical: Physical, pool: &Pool) -> Self {
-        Self { physical, bytes: pool.empty(), headroom: 0, last: [0; 2], pool: pool.clone(), bits: Bitmap::default() }
+        Self {
+            physical,
+            bytes: pool.empty(),
+            headroom: 0,
+            last: [0; 2],
+            pool: pool.clone(),
+            bits: Bitmap::default(),
+            custom: None,
+        }
+    }
+
+    /// Leaves the encoding of every page to an experiment.
+    pub fn encoded_by(self, custom: Option<&'static dyn ValueEncoding>) -> Self {
+        Self { custom, ..self }
     }
 
     pub fn size(&self) -> usize {
@@ -87,6 +102,14 @@ impl PlainValues {
 
     /// Appends PLAIN `bytes`, or the bits of a boolean column, in `encoding`.
     fn encode(&self, bytes: &[u8], encoding: Encoding, out: &mut Buffer) -> Result<()> {
+        if let Some(custom) = self.custom {
+            let (plain, count) = match plain_width(self.physical) {
+                Some(width) => (bytes, bytes.len() / width),
+                None if self.physical == Physical::Boolean => (self.bits.bytes(), self.bits.len()),
+                None => (bytes, plain::byte_arrays(bytes).count()),
+            };
+            return custom.encode(self.physical, plain, count, out);
+        }
         match (encoding, plain_width(self.physical)) {
             (Encoding::RLE, _) => {
                 let mut values = vec![0u8; self.bits.len()];

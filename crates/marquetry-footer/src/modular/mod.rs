@@ -152,7 +152,7 @@ fn open_root(tail: &Bytes, keys: Option<&Decryption>) -> Result<(Option<Secrets>
 fn extensions(root: &Root, opening: &Opening) -> Result<Vec<(String, i64)>> {
     let admit = |extension: &marquetry_format::thrift::level2::Extension| {
         let name = String::from_utf8_lossy(extension.name).into_owned();
-        match extension.is_required && !opening.extensions.contains(&&*name) {
+        match extension.is_required && !opening.ignores_extensions && !opening.extensions.contains(&&*name) {
             true => Err(Error::unsupported(format!("the file needs a reader of the footer module \"{name}\""))),
             false => Ok((name, extension.module)),
         }

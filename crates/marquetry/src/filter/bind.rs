@@ -5,15 +5,14 @@ use std::sync::Arc;
 use arrow_schema::DataType;
 use marquetry_base::{Error, Pool, Result};
 use marquetry_column::read::Plan;
-use marquetry_footer::Footer;
 
 use super::domain::Domain;
 use super::literal::outcomes;
 use super::test::Test;
 use super::{Comparison, Condition, Literal, Predicate, Set};
-use crate::ReadOptions;
 use crate::schema::bind::{BoundColumn, bind};
 use crate::schema::{Found, find_columns, value_type};
+use crate::{ParquetFile, ReadOptions};
 
 /// A predicate on one file.
 pub(crate) struct Filter {
@@ -65,10 +64,10 @@ impl Node {
 }
 
 impl Filter {
-    pub fn bind(predicate: &Predicate, footer: &Footer, options: &ReadOptions, pool: &Pool) -> Result<Self> {
-        let names = predicate.columns();
+    pub fn bind(predicate: &Predicate, file: &ParquetFile, options: &ReadOptions, pool: &Pool) -> Result<Self> {
+        let (footer, names) = (file.footer(), predicate.columns());
         let found = find_columns(footer.schema(), &names)?;
-        let columns = bind(footer, &options.clone().columns(names), pool)?.columns;
+        let columns = bind(file, &options.clone().columns(names), pool)?.columns;
         let mut binder = Binder { found: found.into_iter(), columns, tests: Vec::new() };
         let root = binder.node(predicate, true)?;
         let names = binder.tests.iter().map(|test| footer.schema().path(test.column).join(".")).collect();

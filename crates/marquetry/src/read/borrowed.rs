@@ -26,7 +26,7 @@ impl Borrowed {
         }
         let (reached, mut previous) = self.0.remove(&column).filter(|it| it.0 <= row_group).unwrap_or_default();
         for earlier in reached..row_group {
-            let chunk = find_chunk(footer, &job.source, earlier, column);
+            let chunk = find_chunk(&job.file, &job.source, earlier, column);
             let reader = chunk.and_then(|(chunk, _)| job.chunk_reader(plan, chunk));
             // A fault there matters only if a prefix is in fact borrowed, and that then fails by itself.
             previous = reader.and_then(|reader| reader.after(previous).last_value()).unwrap_or_default();

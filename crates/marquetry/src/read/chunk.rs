@@ -6,15 +6,17 @@ use marquetry_base::{Error, Result, Source};
 use marquetry_codec::Codec;
 use marquetry_column::read::Chunk;
 use marquetry_compat::Feature;
-use marquetry_footer::Footer;
+
+use crate::ParquetFile;
 
 /// A column's chunk, and its size after decompression.
 pub(crate) fn find_chunk(
-    footer: &Footer,
+    file: &ParquetFile,
     source: &Arc<dyn Source>,
     row_group: usize,
     column: usize,
 ) -> Result<(Chunk, u64)> {
+    let footer = file.footer();
     let chunk = footer.placement(row_group, column)?;
     let cipher = footer.cipher(row_group, column, &chunk)?;
     if chunk.file_path.is_some_and(|path| !path.is_empty()) {
@@ -29,10 +31,12 @@ pub(crate) fn find_chunk(
     let entries = u64::try_from(metadata.num_values)
         .map_err(|_| damaged(format!("the chunk has {} values", metadata.num_values)))?;
     let (range, rows) = (footer.chunk_range(row_group, column, &metadata)?, footer.row_groups()[row_group].rows);
-    if let Some(feature) = Feature::of_codec(metadata.codec) {
-        feature.admit(format_args!("the pages have the codec {}", metadata.codec))?;
-    }
-    let chunk =
-        Chunk { source: source.clone(), range, codec: Codec::from_id(metadata.codec.0)?, entries, rows, cipher };
+    let codec = file.experiments.codec(metadata.codec).unwrap_or_else(|| {
+        if let Some(feature) = Feature::of_codec(metadata.codec) {
+            feature.admit(format_args!("the pages have the codec {}", metadata.codec))?;
+        }
+        Codec::from_id(metadata.codec.0)
+    })?;
+    let chunk = Chunk { source: source.clone(), range, codec, entries, rows, cipher };
     Ok((chunk, metadata.total_uncompressed_size.max(0) as u64))
 }

@@ -145,7 +145,7 @@ impl Planner {
         };
         let open = |test: usize| {
             let (relay, test) = (relays[test].clone(), &filter.tests[test]);
-            let reader = job.chunk_reader(&test.plan, find_chunk(footer, &job.source, number, test.column)?.0)?;
+            let reader = job.chunk_reader(&test.plan, find_chunk(&job.file, &job.source, number, test.column)?.0)?;
             Ok(reader.relayed_by(Some(relay)))
         };
         prune((footer, &*job.source, number), filter, &open, explain)
@@ -153,7 +153,7 @@ impl Planner {
 
     fn find(&mut self, job: &Job, row_group: usize, column: usize, plan: &Arc<Plan>) -> Result<Found> {
         let footer = job.file.footer();
-        let found = find_chunk(footer, &job.source, row_group, column);
+        let found = find_chunk(&job.file, &job.source, row_group, column);
         let (chunk, uncompressed) = found.map_err(|error| error.in_column(footer.schema().path(column).join(".")))?;
         let row_bytes = (chunk.entries as f64 * plan.form.width() as f64 + uncompressed as f64) / chunk.rows as f64;
         let previous = self.borrowed.before(job, row_group, column, plan);

@@ -65,10 +65,10 @@ impl Job {
 impl Reader {
     pub(crate) fn new(file: ParquetFile, options: &ReadOptions) -> Result<Self> {
         let pool = Pool::new(options.memory_limit);
-        let binding = bind(file.footer(), options, &pool)?;
+        let binding = bind(&file, options, &pool)?;
         let check = options.checksums != Policy::Skip;
         let seal = file.footer().seal().filter(|_| check && !file.input.ignores_seal).cloned();
-        let filter = options.filter.as_ref().map(|it| Filter::bind(it, file.footer(), options, &pool)).transpose()?;
+        let filter = options.filter.as_ref().map(|it| Filter::bind(it, &file, options, &pool)).transpose()?;
         let schema = with_row_numbers(&binding.schema, options)?;
         let job =
             Arc::new(Job { source: file.input.pooled_source(&pool, check)?, file, binding, seal, filter, schema });

@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use arrow_schema::{DataType, Field, FieldRef, Fields, Metadata, Schema, SchemaRef};
 use marquetry_base::{Pool, Result};
+use marquetry_column::custom::Claim;
 use marquetry_column::read::{Nest, Plan};
+use marquetry_compat::Declaration;
 use marquetry_footer::Footer;
 use marquetry_format::schema::Annotation;
 
@@ -14,7 +16,7 @@ use super::leaf::Leaves;
 use super::logical::{self, Kind, Logical};
 use super::project::{find_columns, with_first_columns};
 use super::{FIELD_ID, hint, item_field, label, value_type};
-use crate::{ChecksumPolicy, Level, ReadOptions};
+use crate::{ChecksumPolicy, Level, ParquetFile, ReadOptions};
 
 /// What a read needs to know of the schema.
 pub(crate) struct Binding {
@@ -39,10 +41,11 @@ struct Root {
     wanted: Vec<Range<usize>>,
 }
 
-pub(crate) fn bind(footer: &Footer, options: &ReadOptions, pool: &Pool) -> Result<Binding> {
+pub(crate) fn bind(file: &ParquetFile, options: &ReadOptions, pool: &Pool) -> Result<Binding> {
+    let (footer, claims) = (file.footer(), file.experiments.encodings());
     let hint = if options.arrow_schema { hint::read(footer)? } else { None };
     let text = |bytes: &[u8]| str::from_utf8(bytes).ok().map(str::to_owned);
-    let pairs = footer.key_values().iter().filter(|(key, _)| key != hint::KEY);
+    let pairs = footer.key_values().iter().filter(|(key, _)| key != hint::KEY && key != Declaration::KEY);
     let pairs = pairs.filter_map(|(key, value)| Some((text(key)?, text(value.as_deref().unwrap_or_default())?)));
     let mut metadata = hint.as_ref().map(|hint| hint.metadata().clone()).unwrap_or_default();
     metadata.extend(pairs);
@@ -51,7 +54,7 @@ pub(crate) fn bind(footer: &Footer, options: &ReadOptions, pool: &Pool) -> Resul
         metadata.retain(|key, _| !marquetry_compat::lists_columns(key.as_bytes()));
     }
     let leaves = Leaves::new(footer, options, &metadata);
-    let mut binder = Binder { footer, options, pool, leaves, columns: Vec::new(), nesting: Vec::new() };
+    let mut binder = Binder { footer, options, pool, claims, leaves, columns: Vec::new(), nesting: Vec::new() };
     let mut fields = Vec::new();
     for Root { position, mut first_column, wanted } in roots(footer, options)? {
         let logical = logical::field(&footer.schema().fields()[position], &mut first_column);
@@ -92,6 +95,7 @@ struct Binder<'a> {
     footer: &'a Footer,
     options: &'a ReadOptions,
     pool: &'a Pool,
+    claims: Vec<Claim>,
     leaves: Leaves<'a>,
     columns: Vec<BoundColumn>,
     nesting: Vec<Nest>,
@@ -150,6 +154,7 @@ impl Binder<'_> {
                 asked => asked,
             },
             quirks: self.footer.quirks(),
+            claims: self.claims.clone(),
             pool: self.pool.clone(),
         };
         self.columns.push(BoundColumn { index, plan: Arc::new(plan), data_type: data_type.clone(), optional });

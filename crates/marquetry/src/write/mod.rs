@@ -28,6 +28,7 @@ use self::sequencer::Sequencer;
 use self::sorting::Sorting;
 use self::stage::Stage;
 use crate::FileChecksum;
+use crate::experiment::Modules;
 use crate::schema::hint;
 use crate::schema::store::{accepts_fields, store};
 
@@ -69,7 +70,9 @@ impl<W: Write + Send> Writer<W> {
     /// Writes to `sink`. A schema or option that cannot be written is refused here, before any byte.
     pub fn new(sink: W, schema: SchemaRef, options: &WriteOptions) -> Result<Self> {
         let (stored, columns) = store(&schema)?;
-        let (settings, pool) = (negotiate::column_settings(options, &stored)?, Pool::default());
+        let (mut settings, pool) = (negotiate::column_settings(options, &stored)?, Pool::default());
+        let mut key_values = options.key_values(&schema);
+        key_values.extend(negotiate::experiments(options, &stored, &columns, &mut settings)?);
         let column = |(index, (column, settings)): (usize, _)| {
             ColumnWriter::new(stored.columns()[index].clone(), column, settings, &pool)
                 .map_err(|error| error.in_column(stored.path(index).join(".")))
@@ -77,7 +80,8 @@ impl<W: Write + Send> Writer<W> {
         let columns = columns.into_iter().zip(settings).enumerate().map(column).collect::<Result<_>>()?;
         let sorting = Sorting::new(&stored, &options.sorting)?;
         let encryptor = negotiate::encryptor(options, &stored)?;
-        let mut sequencer = Sequencer::new(sink, stored, options.key_values(&schema), encryptor, options);
+        let mut sequencer = Sequencer::new(sink, stored, key_values, encryptor, options);
+        sequencer.modules = Modules::start(&options.experiments, &schema)?;
         sequencer.sorting_columns.clone_from(&sorting.columns);
         if let Some(extras) = sequencer.extras.as_mut().filter(|_| options.arrow_schema) {
             extras.divided = hint::divide(&schema, &|_| false);
@@ -150,6 +154,7 @@ impl<W: Write + Send> Writer<W> {
             let rows =
                 (batch.num_rows() - done).min(self.max_group_rows - self.group_rows).min(self.stage.room(row_bytes));
             self.sorting.check(batch, done..done + rows, self.group_rows == 0)?;
+            self.sequencer.show(batch, done..done + rows)?;
             self.stage.push(batch, done..done + rows, row_bytes);
             done += rows;
             self.group_rows += rows;

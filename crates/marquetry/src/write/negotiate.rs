@@ -1,6 +1,6 @@
 //! Resolving the options and the target into settings for each column, or refusing them.
 
-use marquetry_base::{Error, Result};
+use marquetry_base::{Bytes, Error, Result};
 use marquetry_codec::Compression;
 use marquetry_column::encodes;
 use marquetry_column::write::{PageVersion, Settings};
@@ -11,6 +11,7 @@ use marquetry_format::thrift::{CompressionCodec, Encoding};
 
 use super::WriteOptions;
 use crate::schema::find_columns;
+use crate::schema::store::StoredColumn;
 
 /// The encodings that may stand in for PLAIN. No type has more than two.
 const ALTERNATIVES: [Encoding; 5] = [
@@ -62,6 +63,21 @@ pub(super) fn column_settings(options: &WriteOptions, schema: &Schema) -> Result
         settings[found.columns].iter_mut().for_each(|column| column.bloom_filter = true);
     }
     Ok(settings)
+}
+
+/// Puts any experiments into `settings`, and gives the footer's entry that names them.
+pub(super) fn experiments(
+    options: &WriteOptions,
+    schema: &Schema,
+    columns: &[StoredColumn],
+    settings: &mut [Settings],
+) -> Result<Option<(Bytes, Option<Bytes>)>> {
+    if options.experiments.0.is_empty() {
+        return Ok(None);
+    }
+    let named = find_columns(schema, &options.encodings.iter().map(|(name, _)| &**name).collect::<Vec<_>>())?;
+    let is_free = |column: usize| !columns[column].ordered && named.iter().all(|it| !it.columns.contains(&column));
+    options.experiments.apply(&options.target, schema, settings, is_free)
 }
 
 pub(super) fn encryptor(options: &WriteOptions, schema: &Schema) -> Result<Option<Encryptor>> {

@@ -7,6 +7,7 @@ use marquetry_column::write::{PageVersion, Settings};
 use marquetry_compat::{Feature, Level, Target, describes_old_bytes};
 
 use super::Encoding;
+use crate::experiment::{Chosen, Experiment};
 use crate::schema::hint;
 use crate::{DeployedReader, Encryption, FileAlgorithm, ParquetFile};
 
@@ -19,6 +20,7 @@ pub struct WriteOptions {
     /// `None` leaves the choice to the target.
     pub(super) compression: Option<Compression>,
     pub(super) encodings: Vec<(String, Encoding)>,
+    pub(super) experiments: Chosen,
     key_values: Vec<(Bytes, Option<Bytes>)>,
     pub(super) arrow_schema: bool,
     pub(super) row_group_rows: usize,
@@ -42,6 +44,7 @@ impl Default for WriteOptions {
             target: Target::default(),
             compression: None,
             encodings: Vec::new(),
+            experiments: Chosen::default(),
             key_values: Vec::new(),
             arrow_schema: true,
             row_group_rows: 1 << 20,
@@ -114,6 +117,20 @@ impl WriteOptions {
     /// The encoding of a column, or of all the columns of a nested field, by its dotted name.
     pub fn encoding(mut self, column: impl Into<String>, encoding: Encoding) -> Self {
         self.encodings.push((column.into(), encoding));
+        self
+    }
+
+    /// Uses an experiment wherever it can go. A codec takes the place of the [compression](Self::compression). An
+    /// encoding takes each column that it suits, but for those with an [encoding](Self::encoding) of their own and
+    /// ordered dictionaries. Where two experiments want a column, the later has it.
+    pub fn experiment(mut self, experiment: &'static Experiment) -> Self {
+        self.experiments.0.push((experiment, None));
+        self
+    }
+
+    /// Uses an experimental encoding or codec for one column, or for all the columns of a nested field.
+    pub fn experiment_in(mut self, column: impl Into<String>, experiment: &'static Experiment) -> Self {
+        self.experiments.0.push((experiment, Some(column.into())));
         self
     }
 

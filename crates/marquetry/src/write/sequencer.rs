@@ -2,7 +2,9 @@
 
 use std::collections::VecDeque;
 use std::io::{BufWriter, Write};
+use std::ops::Range;
 
+use arrow_array::RecordBatch;
 use marquetry_base::{Bytes, Error, Result};
 use marquetry_checksum::FileChecksum;
 use marquetry_checksum::seal::{Entry, Sealer};
@@ -16,6 +18,7 @@ use marquetry_format::thrift::{
 
 use super::WriteOptions;
 use crate::Level;
+use crate::experiment::Modules;
 
 const CREATED_BY: &str = concat!("marquetry version ", env!("CARGO_PKG_VERSION"));
 
@@ -25,6 +28,7 @@ pub(super) struct Sequencer<W: Write> {
     encryptor: Option<Encryptor>,
     /// Present at level 2.
     pub extras: Option<Extras<'static>>,
+    pub modules: Modules,
     schema: Schema,
     key_values: Vec<(Bytes, Option<Bytes>)>,
     /// Where the next chunk goes.
@@ -74,6 +78,7 @@ impl<W: Write> Sequencer<W> {
             sealer,
             encryptor,
             extras: (options.target.level > Level::ONE).then(Extras::default),
+            modules: Modules::default(),
             schema,
             key_values,
             offset: 0,
@@ -81,6 +86,11 @@ impl<W: Write> Sequencer<W> {
             sorting_columns: Vec::new(),
             groups: Vec::new(),
         }
+    }
+
+    /// Shows rows of the open row group to any experimental modules.
+    pub fn show(&mut self, batch: &RecordBatch, rows: Range<usize>) -> Result<()> {
+        self.modules.add_rows(self.groups.len(), || batch.slice(rows.start, rows.len()))
     }
 
     /// Names a column of the open row group in an error.
@@ -198,6 +208,9 @@ impl<W: Write> Sequencer<W> {
             column_orders: Some(vec![ColumnOrder::TypeOrder(TypeDefinedOrder); paths.len()]),
             ..FileMetaData::default()
         };
+        if let Some(extras) = &mut self.extras {
+            extras.extensions = self.modules.finish(&metadata)?;
+        }
         match (&self.extras, self.sealer.take(), self.encryptor.as_ref()) {
             (Some(extras), Some(sealer), encryptor) => write_modular(&metadata, extras, sealer, encryptor, &mut tail)?,
             (_, sealer, encryptor) => write_tail(metadata, sealer, encryptor, &mut tail)?,

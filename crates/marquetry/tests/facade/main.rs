@@ -3,6 +3,7 @@
 mod damage;
 mod datasets;
 mod encryption;
+mod experiments;
 mod faults;
 mod features;
 mod filters;

@@ -82,10 +82,8 @@ fn markdown(titles: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String 
 fn features() -> String {
     let row = |feature: &Feature| {
         let kind = match feature.change() {
-            Change::Ignorable => "ignorable".into(),
-            Change::AddEverywhere => "add-everywhere".into(),
             Change::NeedsLevel(Level::LAST) => "needs a later level".into(),
-            Change::NeedsLevel(level) => format!("needs level {level}"),
+            change => change.to_string(),
         };
         let support = match feature.support() {
             Support::None => "refuses",
