@@ -19,6 +19,9 @@ pub fn change_level(input: &Input, level: Level, allowed: &[Feature], out: &mut 
     let target = Target { level, opt_ins: allowed.into(), readers: Vec::new() };
     target.check()?;
     let subject = Subject::new(marquetry::ParquetFile::new(input.clone())?);
+    if let Some(experiment) = subject.file.experiments().find(|it| it.level() > level) {
+        return Err(input.locate(Error::unsupported(format!("level {level} cannot have \"{experiment}\""))));
+    }
     if subject.file.footer().pages_level() > level {
         let columns = subject.file.features()?.columns.into_iter().flatten();
         let is_barred = |it: &Feature| it.level() > level || it.required_from() > Some(level) && !target.offers(*it);

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use arrow_array::types::Int64Type;
 use arrow_array::{ArrayRef, BooleanArray, Int32Array, Int64Array, ListArray, RecordBatch};
 use bytemuck::{cast_slice, cast_slice_mut};
-use marquetry::experiment::{Decoded, FixedDecoder, Physical, Pool, ValueEncoding};
-use marquetry::{Input, ParquetFile, ReadOptions, Result, WriteOptions, Writer, col};
-use marquetry_audit::{Verdict, VerifyOptions, verify};
+use marquetry::experiment::{Change, Decoded, FixedDecoder, Physical, Pool, ValueEncoding};
+use marquetry::{Experiment, Input, Level, ParquetFile, ReadOptions, Result, WriteOptions, Writer, col};
+use marquetry_audit::{Verdict, VerifyOptions, change_level, verify};
 use marquetry_kernels::{Lane, at_each_level};
 use pfor::{PFOR, Pfor};
 
@@ -138,4 +138,17 @@ fn the_command_compares_each_column() {
     assert_eq!(run("out/in.parquet --rounds 1 --rows 10 --columns id").status.code(), Some(0));
     assert_eq!(run("in.parquet --rounds 1 --rows 10 --save .").status.code(), Some(2));
     assert_eq!(run("missing.parquet").status.code(), Some(2));
+}
+
+#[test]
+fn copied_pages_keep_their_experiment_and_its_level() {
+    static STRICT: Experiment = Experiment::encoding("strict", 11, Change::NeedsLevel(Level::TWO), &Pfor);
+    let down = |experiment| -> Result<_> {
+        let options = WriteOptions::new().level(Level::TWO).experiment(experiment);
+        let (input, mut out) = (Input::from_bytes(write(&options)).with_experiment(experiment), Vec::new());
+        change_level(&input, Level::ONE, &[], &mut out)?;
+        Input::from_bytes(out).with_experiment(experiment).read(&ReadOptions::new())?.collect::<Result<Vec<_>>>()
+    };
+    assert_eq!(down(&PFOR).unwrap(), [table()]);
+    assert!(down(&STRICT).unwrap_err().message().contains("level 1 cannot have"));
 }
