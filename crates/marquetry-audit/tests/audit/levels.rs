@@ -19,7 +19,8 @@ fn up_and_down_again_gives_the_same_file() {
         (read(&input(&up)).unwrap(), report(&input(&up)).verdict),
         (read(&input(&original)).unwrap(), Verdict::Intact)
     );
-    assert!(up.starts_with(b"PAR2") && up[4..1000] == original[4..1000]);
+    let first_row_group = 4..whole(pages(&original, 0, 3).last().unwrap()).end;
+    assert!(up.starts_with(b"PAR2") && up[first_row_group.clone()] == original[first_row_group]);
     // A copy puts bloom filters after all the pages.
     let mut resealed = Vec::new();
     seal(&input(&original), &mut resealed).unwrap();
