@@ -11,6 +11,8 @@ use parquet::arrow::arrow_reader::ArrowReaderMetadata;
 use parquet::basic::Type;
 use parquet::file::metadata::ColumnChunkMetaData;
 
+use crate::level2;
+
 /// The rows of a streamed batch, and of a batch given to a writer.
 pub const BATCH_ROWS: usize = 8192;
 
@@ -54,6 +56,8 @@ pub struct Case {
     pub v2_pages: bool,
     /// Set if `bytes` are encrypted, as writes then are too: the same pages without encryption, for the floor.
     pub plain_twin: Option<Bytes>,
+    /// Set if Marquetry reads this instead, and writes level 2.
+    pub level_2: Option<level2::Copy>,
 }
 
 impl Case {
@@ -91,6 +95,7 @@ impl Case {
             // Only the name counts. PyArrow writes V2 pages by default, and that must not rule out other peers.
             v2_pages: words.contains(&"v2"),
             plain_twin: None,
+            level_2: None,
             bytes,
             name,
         })

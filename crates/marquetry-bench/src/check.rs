@@ -24,9 +24,12 @@ pub fn read(case: &Case, form: Form, file: &ParquetFile, options: &ReadOptions) 
     same_rows(&batches, &peer.bytes(&case.bytes)?).context("our read differs from arrow-rs's")
 }
 
-/// arrow-rs must read our file back to `input`.
+/// arrow-rs must read our file back to `input`. At level 2 only we can.
 pub fn written(case: &Case, form: Form, file: &Bytes, input: &[RecordBatch]) -> Result<()> {
-    let back = arrow_rs::Read::new(case, form).bytes(file).context("arrow-rs cannot read our file")?;
+    let back = match case.level_2 {
+        None => arrow_rs::Read::new(case, form).bytes(file).context("arrow-rs cannot read our file")?,
+        Some(_) => ParquetFile::from_bytes(file.clone())?.read(&ReadOptions::new())?.collect::<Result<_, _>>()?,
+    };
     same_rows(&back, input).context("our file differs from its input")
 }
 

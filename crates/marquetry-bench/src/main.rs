@@ -6,6 +6,7 @@ mod chart;
 mod check;
 mod encrypted;
 mod floor;
+mod level2;
 mod measure;
 mod memory;
 mod options;
@@ -45,6 +46,7 @@ fn main() -> Result<()> {
         let mut measure = || {
             let case = Case::open(&path)?;
             let case = if options.encrypted { encrypted::copy(case, &options.scratch)? } else { case };
+            let case = if options.level_2 { level2::with_copy(case, &options.scratch)? } else { case };
             for mode in options.modes().filter(|mode| mode.reads() || case.columns.is_none()) {
                 let cases = if mode == Mode::Scan { scans::of(&case, &options.scratch)? } else { vec![case.clone()] };
                 for case in cases {

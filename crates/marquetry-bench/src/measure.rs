@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use arrow_array::RecordBatch;
-use marquetry::{Bytes, Compression, Writer};
+use marquetry::{Bytes, Compression, ParquetFile, Writer};
 use parquet::file::metadata::PageIndexPolicy;
 use tempfile::TempDir;
 
@@ -59,7 +59,8 @@ impl<'a> Bench<'a> {
             let Contender { engine, settings, best: Sample { seconds, size, unlike }, .. } = winner;
             figures.push(Figure { engine, settings, ms: seconds * 1e3, size, peak_bytes, not_counted: unlike });
         }
-        let ours = figures.remove(0);
+        let mut ours = figures.remove(0);
+        ours.size = ours.size.or(case.level_2.as_ref().map(|copy| copy.bytes.len() as u64));
         let speed_up = (self.threads > 1).then(|| figures.remove(0).ms / ours.ms);
         let floor = figures.remove(0);
         let mut row = Row::new(case.name.clone(), mode, ours, figures);
@@ -72,13 +73,13 @@ impl<'a> Bench<'a> {
     /// Ours, the floor and arrow-rs, in that order. For a scan, our read with no filter stands in for the floor.
     fn readers<'c>(&self, case: &'c Case, mode: Mode) -> Result<Vec<Contender<'c>>> {
         let keep = mode != Mode::Stream;
-        let open = move || ours::open(case, keep);
+        let open = move || ours::input(case, keep);
         let mut contenders = Vec::new();
         for (engine, threads) in self.ours() {
             for &form in &case.forms {
                 let options = ours::read_options(case, form, threads);
                 let options = if keep { options } else { options.batch_rows(BATCH_ROWS) };
-                check::read(case, form, &open()?, &options)?;
+                check::read(case, form, &ParquetFile::new(open()?)?, &options)?;
                 let read = move || {
                     let batches = open()?.read(&options)?;
                     Ok(batches.filter(|batch| keep || batch.is_err()).collect::<Result<Vec<_>, _>>()?)
@@ -152,8 +153,9 @@ impl<'a> Bench<'a> {
             check::written(case, *form, &written, table)?;
             contenders.push(Contender::new(engine, form.name(), run));
         }
-        if case.plain_twin.is_some() {
-            let (options, table) = (ours::write_options(case, 0).encryption(None), &inputs[0].1);
+        if case.plain_twin.is_some() || case.level_2.is_some() {
+            let plain = Case { plain_twin: None, level_2: None, ..case.clone() };
+            let (options, table) = (ours::write_options(&plain, 0), &inputs[0].1);
             written = ours::write(Writer::new(Vec::new(), table[0].schema(), &options)?, table)?.into();
         }
         contenders.push(floor::write(&written, case.compression)?);

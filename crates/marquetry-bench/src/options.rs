@@ -42,6 +42,9 @@ pub struct Options {
     /// Read and write encrypted files, in each mode but scan.
     #[arg(long, conflicts_with = "peers")]
     pub encrypted: bool,
+    /// Let Marquetry read and write level 2, in each mode but scan.
+    #[arg(long = "level-2", conflicts_with = "encrypted")]
+    pub level_2: bool,
     /// A Python that has the requirements [default: a virtual environment made under --scratch].
     #[arg(long, value_name = "PATH")]
     pub python: Option<PathBuf>,
@@ -72,7 +75,7 @@ impl Options {
             .copied()
             .filter(named)
             .filter(directed)
-            .filter(|mode| !self.encrypted || *mode != Mode::Scan)
+            .filter(|mode| !(self.encrypted || self.level_2) || *mode != Mode::Scan)
     }
 }
 
