@@ -1,3 +1,4 @@
+use std::sync::Arc;
 use std::{fmt, io};
 
 use crate::escape;
@@ -74,15 +75,16 @@ impl fmt::Display for Place {
 /// A failure: a [`Kind`] to match on, a [`Place`], and a message for people.
 ///
 /// Each layer adds the part of the place that it knows. The innermost layer's word stands.
+#[derive(Clone)]
 pub struct Error(Box<Details>);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Details {
     kind: Kind,
     message: String,
     place: Place,
     cause: Option<Cause>,
-    io: Option<io::Error>,
+    io: Option<Arc<io::Error>>,
 }
 
 impl Error {
@@ -134,7 +136,7 @@ impl Error {
 
     /// The operating system's error behind a [`Kind::Io`] error.
     pub fn io(&self) -> Option<&io::Error> {
-        self.0.io.as_ref()
+        self.0.io.as_deref()
     }
 
     /// Puts what was being done in front of the message.
@@ -183,7 +185,7 @@ impl Error {
 impl From<io::Error> for Error {
     fn from(io: io::Error) -> Self {
         let mut error = Self::new(Kind::Io, io.to_string());
-        error.0.io = Some(io);
+        error.0.io = Some(io.into());
         error
     }
 }

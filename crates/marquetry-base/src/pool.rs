@@ -99,6 +99,15 @@ impl Pool {
         Ok(buffer)
     }
 
+    /// As [`take`](Self::take), for lengths that are never quite the same. Their sizes are rounded up to quarters of the
+    /// next power of two, so that one warm buffer serves again and again.
+    pub fn take_roomy(&self, len: usize) -> Result<Buffer> {
+        let step = if len < 4 << 20 { len.next_power_of_two().div_ceil(4) } else { 1 };
+        let mut buffer = self.reserve(len.next_multiple_of(step))?;
+        buffer.resize(len)?;
+        Ok(buffer)
+    }
+
     /// An empty buffer with room for `capacity` bytes.
     pub fn reserve(&self, capacity: usize) -> Result<Buffer> {
         let mut buffer = self.empty();

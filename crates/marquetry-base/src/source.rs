@@ -11,6 +11,14 @@ pub trait Source: Send + Sync {
 
     /// Exactly the bytes of `range`, or an error.
     fn read(&self, range: Range<u64>) -> Result<Bytes>;
+
+    /// Whether a read may cost a round trip, so that it is worth working out what to [`expect`](Self::expect).
+    fn is_remote(&self) -> bool {
+        false
+    }
+
+    /// Announces ranges that will be read in about this order. It is a hint: any read may follow, or none.
+    fn expect(&self, _ranges: &[Range<u64>]) {}
 }
 
 impl Source for Bytes {

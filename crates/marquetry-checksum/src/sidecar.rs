@@ -79,8 +79,7 @@ impl Sidecar {
 
     /// The blocks of `bytes` that do not match. They start at `offset`, and are whole blocks unless they end the file.
     pub fn bad_blocks(&self, offset: u64, bytes: &[u8]) -> Result<Vec<BadBlock>> {
-        let place = |offset: u64| HEADER + offset.div_ceil(self.block) * 4;
-        let sums = self.sums.read(place(offset)..place(offset + bytes.len() as u64))?;
+        let sums = self.sums.read(self.sums_of(&(offset..offset + bytes.len() as u64)))?;
         let blocks =
             bytes.chunks(self.block as usize).zip(sums.as_chunks().0).zip((offset..).step_by(self.block as usize));
         let bad = blocks.filter_map(|((block, sum), start)| {
@@ -88,6 +87,15 @@ impl Sidecar {
             (page_crc(block) != stored).then(|| BadBlock { range: start..start + block.len() as u64, stored })
         });
         Ok(bad.collect())
+    }
+
+    /// Announces that these ranges of the file will be checked.
+    pub fn expect(&self, ranges: &[Range<u64>]) {
+        self.sums.expect(&ranges.iter().map(|range| self.sums_of(range)).collect::<Vec<_>>());
+    }
+
+    fn sums_of(&self, range: &Range<u64>) -> Range<u64> {
+        HEADER + range.start / self.block * 4..HEADER + range.end.div_ceil(self.block) * 4
     }
 
     /// `file`, with each read checked against the blocks that it touches.
@@ -101,7 +109,24 @@ struct Guarded {
     sidecar: Sidecar,
 }
 
+impl Guarded {
+    fn whole_blocks(&self, range: &Range<u64>) -> Range<u64> {
+        let block = self.sidecar.block;
+        range.start / block * block..range.end.min(self.size()).next_multiple_of(block).min(self.size())
+    }
+}
+
 impl Source for Guarded {
+    fn is_remote(&self) -> bool {
+        self.file.is_remote()
+    }
+
+    fn expect(&self, ranges: &[Range<u64>]) {
+        let blocks: Vec<_> = ranges.iter().map(|range| self.whole_blocks(range)).collect();
+        self.file.expect(&blocks);
+        self.sidecar.expect(&blocks);
+    }
+
     fn size(&self) -> u64 {
         self.file.size()
     }
@@ -110,9 +135,8 @@ impl Source for Guarded {
         if range.is_empty() || range.end > self.size() {
             return self.file.read(range);
         }
-        let block = self.sidecar.block;
-        let start = range.start / block * block;
-        let bytes = self.file.read(start..range.end.next_multiple_of(block).min(self.size()))?;
+        let Range { start, end } = self.whole_blocks(&range);
+        let bytes = self.file.read(start..end)?;
         match self.sidecar.bad_blocks(start, &bytes)?.first() {
             None => Ok(bytes.slice((range.start - start) as usize..(range.end - start) as usize)),
             Some(BadBlock { range, .. }) => {

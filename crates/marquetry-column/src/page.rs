@@ -91,6 +91,11 @@ pub struct PageStart {
     pub row: u64,
 }
 
+/// How far [`Pages`] reads for the page that fills `page`, unless its chunk ends sooner or its header is long.
+pub fn reach(page: Range<u64>) -> u64 {
+    page.end.max(page.start + READ_AHEAD).saturating_add(HEADER_GUESS)
+}
+
 /// Walks the pages of a chunk.
 pub struct Pages {
     source: Arc<dyn Source>,

@@ -46,7 +46,11 @@ impl<'a> Frame<'a> {
             if error.kind() == Kind::Damaged { last(modular::tail::LEN as u64) } else { Err(error) }
         })?;
         let mut frame = Self { source, head: Bytes::new(), fetched, offset: 0 };
-        frame.head = frame.read(0..HEAD.min(size))?;
+        frame.head = match frame.fetched.last_chunk() {
+            // The head cannot change a value, so it is not worth a request.
+            Some(&magic) if source.is_remote() && check_magic(magic).is_ok() => Bytes::copy_from_slice(&magic),
+            _ => frame.read(0..HEAD.min(size))?,
+        };
         let (Some(&[l0, l1, l2, l3, ref magic @ ..]), true) = (frame.fetched.last_chunk::<8>(), size >= HEAD + TRAILER)
         else {
             return Err(no_trailer(&frame.head, size));
@@ -127,6 +131,14 @@ impl Source for Frame<'_> {
 /// The footer's bytes and their offset in the file. It needs only the length and the last magic, and decodes nothing.
 pub fn read_raw(source: &dyn Source) -> Result<(Bytes, u64)> {
     Frame::open(source).map(|frame| (frame.footer(), frame.offset))
+}
+
+/// The error for a remote file that does not start with the magic that it ends with. Opening it does not look.
+pub fn remote_head_fault(source: &dyn Source) -> Result<Option<Error>> {
+    if !source.is_remote() {
+        return Ok(None);
+    }
+    Ok(Frame { head: source.read(0..HEAD)?, ..Frame::open(source)? }.head_fault())
 }
 
 /// The head tells a file that was cut from one that never was Parquet.

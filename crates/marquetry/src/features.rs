@@ -96,6 +96,8 @@ impl ParquetFile {
         let footer = self.footer();
         let mut found = Vec::new();
         footer.schema().fields().iter().for_each(|field| of_node(field, BTreeSet::new(), &mut found));
+        let groups = 0..footer.row_groups().len();
+        let _ahead = self.expecting((0..found.len()).flat_map(|index| groups.clone().map(move |group| (group, index))));
         let mut columns = Vec::new();
         for (index, mut features) in found.into_iter().enumerate() {
             let path = footer.schema().path(index).join(".");

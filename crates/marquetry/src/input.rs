@@ -20,7 +20,7 @@ const SMALL_FILE: u64 = 64 << 10;
 pub struct Input {
     store: Store,
     name: Option<Arc<str>>,
-    sidecar: Option<Store>,
+    sidecar: Option<Result<Sidecar>>,
     pub(crate) ignores_seal: bool,
     keys: Option<Decryption>,
     pub(crate) experiments: Vec<&'static Experiment>,
@@ -44,10 +44,8 @@ impl Input {
         let input = Self::from_file(fs::File::open(&path).map_err(|error| Error::from(error).in_file(&name))?, &name)?;
         // A name may be too long to have a sidecar, so any failure to find one means that there is none.
         let sidecar = beside.is_file().then(|| fs::File::open(&beside).and_then(Store::of));
-        Ok(Self {
-            sidecar: sidecar.transpose().map_err(|error| Error::from(error).in_file(beside.display()))?,
-            ..input
-        })
+        let sidecar = sidecar.transpose().map_err(|error| Error::from(error).in_file(beside.display()))?;
+        Ok(sidecar.map(Self::of).into_iter().fold(input, Self::with_sidecar))
     }
 
     /// A file that is open already.
@@ -78,7 +76,7 @@ impl Input {
     /// Gives it a Hadoop sidecar, against which reads check the blocks that they touch.
     #[must_use]
     pub fn with_sidecar(self, sidecar: Self) -> Self {
-        Self { sidecar: Some(sidecar.store), ..self }
+        Self { sidecar: Some(Sidecar::open(sidecar.source())), ..self }
     }
 
     /// Leaves its sidecar unused, for one that a tool left behind when it overwrote the file.
@@ -117,14 +115,23 @@ impl Input {
         self.store.source(&Pool::default())
     }
 
-    /// Its sidecar, if it has one, or an error if that does not start as a sidecar.
-    pub fn sidecar(&self) -> Option<Result<Sidecar>> {
-        self.sidecar.as_ref().map(|store| Sidecar::open(store.source(&Pool::default())))
+    /// Its [`source`](Self::source), which is told that all of it will be read. That holds while the result is kept.
+    pub fn expecting_all(&self) -> Arc<dyn Source> {
+        let source = self.source();
+        let all = 0..source.size();
+        source.expect(std::slice::from_ref(&all));
+        self.sidecar.iter().flatten().for_each(|sidecar| sidecar.expect(std::slice::from_ref(&all)));
+        source
     }
 
-    /// Whether it holds no open file.
+    /// Its sidecar, if it has one, or an error if that does not start as a sidecar.
+    pub fn sidecar(&self) -> Option<Result<Sidecar>> {
+        self.sidecar.clone()
+    }
+
+    /// Whether it holds no open file. The sidecar of a small file is small too.
     pub(crate) fn is_in_memory(&self) -> bool {
-        [&self.store].into_iter().chain(&self.sidecar).all(|store| matches!(store, Store::Memory(_)))
+        matches!(self.store, Store::Memory(_))
     }
 
     /// The bytes for a read, which `check` holds against any sidecar.
@@ -192,13 +199,7 @@ impl Source for Disk {
 
     fn read(&self, range: Range<u64>) -> Result<Bytes> {
         let len = usize::try_from(range.end - range.start).unwrap_or(usize::MAX);
-        // No two reads have quite the same size. Rounded up, they can use one warm buffer again.
-        let mut buffer = self.pool.reserve(if len < 4 << 20 {
-            len.next_multiple_of(len.next_power_of_two().div_ceil(4))
-        } else {
-            len
-        })?;
-        buffer.resize(len)?;
+        let mut buffer = self.pool.take_roomy(len)?;
         read_exact_at(&self.file, &mut buffer, range.start).map_err(|error| {
             let shrank = error.kind() == io::ErrorKind::UnexpectedEof;
             let error = Error::from(error).at_offset(range.start);

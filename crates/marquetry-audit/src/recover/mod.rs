@@ -102,7 +102,7 @@ struct Mended {
 
 impl Mended {
     fn new(input: &Input, like: Option<&ParquetFile>) -> Result<Self> {
-        let mut file = Patched::new(input.source());
+        let mut file = Patched::new(input.expecting_all());
         if file.size() < MAGIC.len() as u64 {
             return Err(Error::damaged(format!("a file of {} bytes holds nothing to recover", file.size())));
         }

@@ -15,7 +15,7 @@ use marquetry::{Cause, Error, Input, Kind, ParquetFile, ReadOptions, Result, Sou
 use marquetry_checksum::seal::{Seal, Trailer};
 use marquetry_checksum::sidecar;
 use marquetry_column::read::Plan;
-use marquetry_footer::{Footer, MAGIC, Sealing, read_raw};
+use marquetry_footer::{Footer, MAGIC, Sealing, read_raw, remote_head_fault};
 use rayon::prelude::*;
 
 use crate::regions::Subject;
@@ -72,7 +72,7 @@ struct Checker<'a> {
 const NOT_AS_SEALED: &str = "the bytes do not match their checksums";
 
 fn check(input: &Input, options: &VerifyOptions) -> Result<Report> {
-    let (source, progress) = (input.source(), options.progress.unwrap_or(&|_| ()));
+    let (source, progress) = (input.expecting_all(), options.progress.unwrap_or(&|_| ()));
     let mut by_sidecar = scan_sidecar(input, progress)?;
     let Findings { mut faults, covered, bounds } =
         match finding(ParquetFile::inspect(input.clone().ignore_sidecar().ignore_seal()))? {
@@ -124,7 +124,7 @@ fn check_opened(
         *by_sidecar = Scan::default();
         return Ok(Findings { faults: vec![frame_fault(&joint, source)], covered: false, bounds: Vec::new() });
     }
-    faults.extend(doubts.iter().map(|doubt| frame_fault(doubt, source)));
+    faults.extend(remote_head_fault(source)?.iter().chain(doubts).map(|doubt| frame_fault(doubt, source)));
     faults.extend(by_seal.faults);
     faults.extend(checker.locate(&by_seal.damaged, NOT_AS_SEALED, Part::Footer)?);
     let is_summed = by_seal.covers || (by_sidecar.covers && by_sidecar.damaged.is_empty());

@@ -27,7 +27,9 @@ impl Pages {
         self.report.each_opened(console, |path, file, console| {
             let columns = self.select(file)?;
             let mut listing = Listing::default();
-            for row_group in 0..file.footer().row_groups().len() {
+            let groups = 0..file.footer().row_groups().len();
+            let _ahead = file.expecting(groups.clone().flat_map(|group| columns.iter().map(move |it| (group, it.0))));
+            for row_group in groups {
                 for (column, name) in &columns {
                     let mut faults = Vec::new();
                     let end = listing.add_chunk(file, row_group, *column, name, &mut faults);

@@ -369,7 +369,10 @@ impl Job {
         };
         let (ready, reader, explain) = match open() {
             Ok(mut reader) if is_read_whole => (reader.by_ref().collect(), None, reader.explain()),
-            Ok(reader) => (VecDeque::new(), Some(reader), Explain::default()),
+            Ok(mut reader) => {
+                reader.announce();
+                (VecDeque::new(), Some(reader), Explain::default())
+            }
             Err(error) => ([Err(error)].into(), None, Explain::default()),
         };
         Started { planned, ready, reader, explain }

@@ -15,6 +15,6 @@ mod test;
 pub(crate) use bind::{Filter, Node, holds};
 pub use predicate::{ColumnName, Comparison, Condition, Literal, Predicate, col};
 pub use prune::Explain;
-pub(crate) use prune::{Pruned, page_starts, prune};
+pub(crate) use prune::{Pruned, page_starts, prune, pruning_reads};
 pub(crate) use set::Set;
 pub(crate) use sieve::{Selection, Sieve};

@@ -1,10 +1,10 @@
 //! Skipping row groups and pages that cannot have a row that passes. Only what `Trust` believes is used.
 
-use std::ops::AddAssign;
+use std::ops::{AddAssign, Range};
 use std::sync::Arc;
 
 use marquetry_base::{Bytes, Kind, Result, Source};
-use marquetry_column::page::PageStart;
+use marquetry_column::page::{PageStart, reach};
 use marquetry_column::read::ChunkReader;
 use marquetry_compat::trust::{Part, Statistics};
 use marquetry_footer::{Aid, Footer};
@@ -101,6 +101,22 @@ pub(crate) fn prune(
     Ok(Some(Pruned { node, rows }))
 }
 
+/// The bytes that [`prune`] is likely to read, or `None` if statistics alone rule the row group out.
+pub(crate) fn pruning_reads(
+    (footer, source, row_group): (&Footer, &dyn Source, usize),
+    filter: &Filter,
+) -> Option<Vec<Range<u64>>> {
+    let mut ranges = Vec::new();
+    let node = filter.root.clone().simplified(&mut |number| {
+        let test = &filter.tests[number];
+        let Some(it) = Subject::new(footer, source, row_group, test.column) else { return Ok(None) };
+        let verdict = it.by_statistics(test);
+        ranges.extend(verdict.is_none().then(|| it.reads(test)).into_iter().flatten());
+        Ok(verdict)
+    });
+    (node.ok()? != Node::Constant(false)).then_some(ranges)
+}
+
 fn candidates(node: &Node, of_test: &dyn Fn(usize) -> Result<Option<Set<u64>>>) -> Result<Set<u64>> {
     match node {
         Node::Constant(outcome) => Ok(Set::all(*outcome)),
@@ -172,23 +188,35 @@ impl<'a> Subject<'a> {
         Ok(filter.is_some_and(|filter| !probes.iter().any(|value| filter.may_contain(value))))
     }
 
-    /// Whether every page is coded, and no entry of the dictionary passes. Bounds say nearly as much of a numeric range.
+    /// Whether every page is coded, and no entry of the dictionary passes.
     fn by_dictionary(&self, test: &Test, open: impl FnOnce() -> Result<ChunkReader>) -> Result<bool> {
+        Ok(self.asks_dictionary(test) && open()?.dictionary()?.is_some_and(|it| !test.verdicts(&it).any()))
+    }
+
+    /// Bounds say nearly as much of a numeric range.
+    fn asks_dictionary(&self, test: &Test) -> bool {
         let is_coded = |encoding| matches!(encoding, Encoding::RLE_DICTIONARY | Encoding::PLAIN_DICTIONARY);
         let is_all_coded = self.metadata.encoding_stats.as_ref().is_some_and(|counts| {
             let mut data = counts.iter().filter(|count| count.page_type != PageType::DICTIONARY_PAGE).peekable();
             data.peek().is_some() && data.all(|count| is_coded(count.encoding))
         });
         let is_narrow = test.domain == Domain::Bytes || probes(test).is_some();
-        if !is_all_coded
-            || !is_narrow
-            || test.nulls
-            || test.depth.is_some()
-            || test.plan.column.physical == marquetry_format::schema::Physical::Boolean
-        {
-            return Ok(false);
-        }
-        Ok(open()?.dictionary()?.is_some_and(|dictionary| !test.verdicts(&dictionary).any()))
+        is_all_coded
+            && is_narrow
+            && !test.nulls
+            && test.depth.is_none()
+            && test.plan.column.physical != marquetry_format::schema::Physical::Boolean
+    }
+
+    /// The page index, and the bloom filter or else the dictionary. A bloom filter of no stated length is left out.
+    fn reads(&self, test: &Test) -> impl Iterator<Item = Range<u64>> {
+        let has_bloom = self.metadata.bloom_filter_length.is_some() && probes(test).is_some();
+        let aids = Aid::ALL.into_iter().filter(move |aid| has_bloom || *aid != Aid::BloomFilter);
+        let chunk = self.footer.chunk_range(self.row_group, self.column, &self.metadata).ok();
+        let dictionary = chunk
+            .filter(|_| !has_bloom && self.asks_dictionary(test))
+            .map(|chunk| chunk.start..chunk.end.min(reach(chunk.start..self.metadata.data_page_offset.max(0) as u64)));
+        aids.filter_map(|aid| self.footer.aid_range(self.source, &self.chunk, aid).ok()?).chain(dictionary)
     }
 
     fn offset_index(&self) -> Result<Option<OffsetIndex>> {

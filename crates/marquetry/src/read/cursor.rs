@@ -75,6 +75,9 @@ impl Cursor {
                 )?)
             }
         };
+        if let (Some(awaited), Output::Selection(selection)) = (&group.awaited, &output) {
+            awaited.announce(job, &segment.rows, selection);
+        }
         *place = (cursor.position() < group.rows).then_some(cursor);
         Ok(output)
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use marquetry_base::{Bytes, Result};
 use marquetry_column::read::{Chunk, ChunkReader, Plan, Relay};
 
+use super::ahead::Awaited;
 use super::borrowed::Borrowed;
 use super::{Job, find_chunk};
 use crate::Explain;
@@ -38,6 +39,8 @@ pub(super) struct Group {
     pub shared: Vec<usize>,
     pub batch_rows: usize,
     pub segment_rows: u64,
+    /// For a filtered read of a remote file.
+    pub awaited: Option<Awaited>,
     /// Whether rows will be skipped, so that offset indexes are worth reading.
     skips: bool,
 }
@@ -114,6 +117,7 @@ impl Planner {
             (job.file.footer().row_groups()[number].rows, batches.clamp(1, 128) * batch_rows as u64);
         let skips = self.has_ranges || filter.is_some();
         Ok(Some(Group {
+            awaited: Awaited::new(job, number, &candidates, filter.is_some()),
             number,
             rows,
             columns,

@@ -1,5 +1,6 @@
 //! Reading: cut row groups into segments, decode their columns in parallel, assemble record batches.
 
+mod ahead;
 mod arrays;
 mod assemble;
 mod borrowed;
@@ -108,6 +109,11 @@ impl Reader {
             }
         }
         Ok(None)
+    }
+
+    /// Lets a remote file start fetching before the first batch is asked for.
+    pub(crate) fn announce(&mut self) {
+        self.scan.iter_mut().for_each(Scan::announce);
     }
 
     /// How each column is decoded, in the order of the schema's leaves, for tools that decode single pages.

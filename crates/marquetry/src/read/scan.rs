@@ -89,6 +89,10 @@ impl Scan {
         self.segments.explain
     }
 
+    pub fn announce(&mut self) {
+        self.segments.announce(&self.shared.job);
+    }
+
     pub fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
         while self.current.as_ref().is_none_or(|(segment, _)| segment.batches().next().is_none()) {
             self.current = None;

@@ -55,6 +55,7 @@ pub(super) struct Segments {
     pub sparseness: u64,
     pub explain: Explain,
     explained: HashSet<usize>,
+    is_announced: bool,
 }
 
 impl Segments {
@@ -93,8 +94,15 @@ impl Segments {
         self.planner.threads
     }
 
+    pub fn announce(&mut self, job: &Job) {
+        if !std::mem::replace(&mut self.is_announced, true) && job.source.is_remote() {
+            super::ahead::announce_read(job, self.left.iter());
+        }
+    }
+
     /// The next segment. An error takes nothing away, so it can wait until the segments before it are done.
     pub fn next(&mut self, job: &Job) -> Result<Option<Segment>> {
+        self.announce(job);
         while let Some((number, left)) = self.left.front().cloned() {
             let found =
                 self.group(job, number)?.and_then(|group| Some((group.candidates.first_within(left.clone())?, group)));
