@@ -1,37 +1,42 @@
-//! Files on disk, and the sidecars beside them.
+//! Files and objects, and the sidecars beside them.
 
-use std::io;
+use std::collections::HashSet;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use marquetry::{Input, Result};
+use marquetry::{Error, Input, Location, Result};
 use marquetry_checksum::sidecar;
-use walkdir::WalkDir;
 
 use crate::{Fault, Part, Report, VerifyOptions, verify};
 
 /// Verifies the file at `path`. One that is gone but has left its sidecar is damaged.
-pub fn verify_path(path: &Path, options: &VerifyOptions) -> Result<Report> {
+pub fn verify_path(path: impl Into<Location>, options: &VerifyOptions) -> Result<Report> {
     verify_path_with(path, |input| input, options)
 }
 
 /// The same, after passing the file through `prepare`, which may give it keys.
-pub fn verify_path_with(path: &Path, prepare: impl FnOnce(Input) -> Input, options: &VerifyOptions) -> Result<Report> {
-    if !path.exists() && sidecar::path_for(path).is_file() {
-        let fault = Fault::damage(Part::Sidecar, "the file is gone, and only its Hadoop sidecar is left", None);
-        return Ok(Report::new(vec![fault], false, 0, Vec::new()));
+pub fn verify_path_with(
+    path: impl Into<Location>,
+    prepare: impl FnOnce(Input) -> Input,
+    options: &VerifyOptions,
+) -> Result<Report> {
+    let location = path.into();
+    let is_gone = |error: &Error| error.io().is_some_and(|io| io.kind() == ErrorKind::NotFound);
+    match Input::open(&location) {
+        Err(error) if is_gone(&error) && location.sidecar().is_some_and(|it| it.is_file().unwrap_or(false)) => {
+            let fault = Fault::damage(Part::Sidecar, "the file is gone, and only its Hadoop sidecar is left", None);
+            Ok(Report::new(vec![fault], false, 0, Vec::new()))
+        }
+        input => verify(&prepare(input?), options),
     }
-    verify(&prepare(Input::open(path)?), options)
 }
 
 /// The data files under `folder` that are gone but have left a sidecar. As in Hadoop, a name that starts with `_` or
 /// `.` is not data.
-pub fn orphaned_sidecars(folder: &Path) -> Result<Vec<PathBuf>> {
+pub fn orphaned_sidecars(folder: impl Into<Location>) -> Result<Vec<PathBuf>> {
     let is_hidden = |path: &Path| matches!(path.file_name().unwrap_or_default().as_encoded_bytes(), [b'_' | b'.', ..]);
-    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
-    let mut gone = Vec::new();
-    for entry in entries.filter_entry(|it| it.depth() == 0 || !(it.file_type().is_dir() && is_hidden(it.path()))) {
-        let file = sidecar::file_for(entry.map_err(io::Error::from)?.path());
-        gone.extend(file.filter(|file| !is_hidden(file) && !file.exists()));
-    }
-    Ok(gone)
+    let files = folder.into().walk()?;
+    let present: HashSet<&Path> = files.iter().map(Location::name).collect();
+    let named = files.iter().filter_map(|file| sidecar::file_for(file.name()));
+    Ok(named.filter(|file| !is_hidden(file) && !present.contains(&**file) && !file.is_dir()).collect())
 }

@@ -183,7 +183,12 @@ impl Error {
 }
 
 impl From<io::Error> for Error {
+    /// One of ours that has passed through a reader or a writer comes back as it was.
     fn from(io: io::Error) -> Self {
+        let io = match io.downcast() {
+            Ok(own) => return own,
+            Err(io) => io,
+        };
         let mut error = Self::new(Kind::Io, io.to_string());
         error.0.io = Some(io.into());
         error

@@ -1,7 +1,6 @@
 //! An open file.
 
 use std::ops::Range;
-use std::path::Path;
 use std::sync::Arc;
 
 use arrow_schema::SchemaRef;
@@ -12,7 +11,7 @@ use marquetry_footer::{Footer, Opening};
 use crate::experiment::InFile;
 use crate::input::Input;
 use crate::schema::{find_columns, has_columns};
-use crate::{ReadOptions, Reader};
+use crate::{Location, ReadOptions, Reader};
 
 /// A Parquet file whose footer has been read. Clones share it, and any number of reads can run at once.
 #[derive(Clone)]
@@ -23,9 +22,9 @@ pub struct ParquetFile {
 }
 
 impl ParquetFile {
-    /// Opens the file at `path`.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Self::new(Input::open(path)?)
+    /// Opens the file at a path or a URL.
+    pub fn open(location: impl Into<Location>) -> Result<Self> {
+        Self::new(Input::open(location)?)
     }
 
     /// Opens a file that is in memory.

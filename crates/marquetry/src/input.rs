@@ -3,14 +3,15 @@
 use std::fs;
 use std::io::{self, Read};
 use std::ops::Range;
-use std::path::Path;
 use std::sync::Arc;
 
 use marquetry_base::{Bytes, Error, Kind, Pool, Result, Source};
 use marquetry_checksum::sidecar::{self, Sidecar};
 use marquetry_crypto::Decryption;
 
-use crate::Experiment;
+#[cfg(feature = "async")]
+use crate::remote::RemoteFile;
+use crate::{Experiment, Location};
 
 /// A file up to this size is read whole when it is opened. Finding its footer would read as much.
 const SMALL_FILE: u64 = 64 << 10;
@@ -34,14 +35,21 @@ enum Store {
         file: Arc<fs::File>,
         size: u64,
     },
+    #[cfg(feature = "async")]
+    Remote(Arc<RemoteFile>),
     Other(Arc<dyn Source>),
 }
 
 impl Input {
-    /// The file at `path`, with its Hadoop sidecar if it has one. A pipe is read into memory.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let (name, beside) = (path.as_ref().to_string_lossy(), sidecar::path_for(path.as_ref()));
-        let input = Self::from_file(fs::File::open(&path).map_err(|error| Error::from(error).in_file(&name))?, &name)?;
+    /// The file at a path or a URL, with its Hadoop sidecar if it has one. A pipe is read into memory.
+    pub fn open(location: impl Into<Location>) -> Result<Self> {
+        let location = location.into();
+        if let Some(remote) = location.remote()? {
+            return remote.open().map_err(|error| error.in_file(&location));
+        }
+        let path = location.name();
+        let (name, beside) = (path.to_string_lossy(), sidecar::path_for(path));
+        let input = Self::from_file(fs::File::open(path).map_err(|error| Error::from(error).in_file(&name))?, &name)?;
         // A name may be too long to have a sidecar, so any failure to find one means that there is none.
         let sidecar = beside.is_file().then(|| fs::File::open(&beside).and_then(Store::of));
         let sidecar = sidecar.transpose().map_err(|error| Error::from(error).in_file(beside.display()))?;
@@ -112,7 +120,11 @@ impl Input {
 
     /// The bytes, unchecked, for tools that inspect them.
     pub fn source(&self) -> Arc<dyn Source> {
-        self.store.source(&Pool::default())
+        match &self.store {
+            #[cfg(feature = "async")]
+            Store::Remote(file) => file.shared_source(),
+            store => store.source(&Pool::default()),
+        }
     }
 
     /// Its [`source`](Self::source), which is told that all of it will be read. That holds while the result is kept.
@@ -129,9 +141,14 @@ impl Input {
         self.sidecar.clone()
     }
 
-    /// Whether it holds no open file. The sidecar of a small file is small too.
-    pub(crate) fn is_in_memory(&self) -> bool {
-        matches!(self.store, Store::Memory(_))
+    /// The memory that keeping it takes, unless it holds an open file. The sidecar of a small file is small too.
+    pub(crate) fn held_bytes(&self) -> Option<u64> {
+        match &self.store {
+            Store::Memory(bytes) => Some(bytes.size()),
+            #[cfg(feature = "async")]
+            Store::Remote(file) => Some(file.held_bytes()),
+            _ => None,
+        }
     }
 
     /// The bytes for a read, which `check` holds against any sidecar.
@@ -151,6 +168,13 @@ impl Input {
     }
 }
 
+#[cfg(feature = "async")]
+impl Input {
+    pub(crate) fn of_remote(file: RemoteFile) -> Self {
+        Self::of(Store::Remote(file.into()))
+    }
+}
+
 impl std::fmt::Debug for Input {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Input").field("name", &self.name).finish_non_exhaustive()
@@ -162,6 +186,8 @@ impl Store {
         match self {
             Self::Memory(bytes) => Arc::new(bytes.clone()),
             Self::Disk { file, size } => Arc::new(Disk { file: file.clone(), size: *size, pool: pool.clone() }),
+            #[cfg(feature = "async")]
+            Self::Remote(file) => file.source(pool),
             Self::Other(source) => source.clone(),
         }
     }

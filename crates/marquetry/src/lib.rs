@@ -6,9 +6,15 @@ mod features;
 mod file;
 mod filter;
 mod input;
+mod location;
 mod read;
+#[cfg(feature = "async")]
+mod remote;
 mod schema;
 mod statistics;
+#[cfg(feature = "object-store")]
+mod store;
+mod url;
 mod write;
 
 pub use dataset::{Dataset, DatasetReader, DatasetWriter, Skipped};
@@ -17,6 +23,7 @@ pub use features::{ColumnFeatures, Features, Obstacle};
 pub use file::ParquetFile;
 pub use filter::{ColumnName, Comparison, Condition, Explain, Literal, Predicate, col};
 pub use input::Input;
+pub use location::Location;
 pub use marquetry_base::{Bytes, Cause, Error, Kind, Place, Result, Source};
 pub use marquetry_checksum::{FileAlgorithm, FileChecksum, Policy as ChecksumPolicy};
 pub use marquetry_codec::Compression;
@@ -27,10 +34,14 @@ pub use marquetry_crypto::{
 };
 pub use marquetry_kernels::Level as SimdLevel;
 pub use marquetry_variant::Variant;
+#[cfg(feature = "object-store")]
+pub use object_store;
 pub use read::{ReadOptions, Reader, Strings};
+#[cfg(feature = "async")]
+pub use remote::{AsyncSource, AsyncWriter, BatchStream};
 pub use schema::VariantColumn;
 pub use statistics::ColumnStatistics;
-pub use write::{Encoding, PendingFile, WriteOptions, Writer};
+pub use write::{Encoding, PendingFile, WriteOptions, Writer, abandon_writes};
 
 /// The number of threads that an option asks for: all of rayon's unless it names one.
 fn thread_count(asked: usize) -> usize {
@@ -52,6 +63,10 @@ struct Guide;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/scans.md")]
 struct Scans;
+
+#[cfg(all(doctest, feature = "object-store"))]
+#[doc = include_str!("../../../docs/stores.md")]
+struct Stores;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/types.md")]

@@ -1,13 +1,14 @@
 //! `marq checksum`.
 
 use std::fs::File;
-use std::io::{self, BufReader};
+use std::io::{self, BufReader, Read};
 use std::path::PathBuf;
 
 use clap::Args;
-use marquetry::{Error, FileAlgorithm, FileChecksum, Result};
+use marquetry::{FileAlgorithm, FileChecksum, Input, Location, Result};
 use serde_json::json;
 
+use crate::input::ObjectReader;
 use crate::output::Console;
 
 #[derive(Args)]
@@ -26,13 +27,19 @@ pub struct Checksum {
 impl Checksum {
     pub fn run(&self, console: &mut Console) -> Result<()> {
         let mut sum = FileChecksum::new(self.algorithm);
-        let read =
-            File::open(&self.path).and_then(|file| io::copy(&mut BufReader::with_capacity(256 << 10, file), &mut sum));
-        read.map_err(|error| Error::from(error).in_file(self.path.display()))?;
+        let location = Location::from(&self.path);
+        let open = || -> Result<Box<dyn Read>> {
+            Ok(match location.is_local() {
+                true => Box::new(File::open(&self.path)?),
+                false => Box::new(ObjectReader::new(&Input::open(&location)?.ignore_sidecar())),
+            })
+        };
+        let read = open().and_then(|file| Ok(io::copy(&mut BufReader::with_capacity(256 << 10, file), &mut sum)?));
+        read.map_err(|error| error.in_file(&location))?;
         if !self.json {
             return Ok(console.line(sum)?);
         }
-        let (path, algorithm) = (self.path.to_string_lossy(), self.algorithm.to_string());
+        let (path, algorithm) = (location.to_string(), self.algorithm.to_string());
         console.json(&json!({"path": path, "algorithm": algorithm, "checksum": sum.to_string(), "little_endian": sum.little_endian()}))
     }
 }

@@ -77,7 +77,7 @@ impl Convert {
     pub fn run(&self, console: &mut Console) -> Result<()> {
         let options = self.options()?;
         let input = Opened::new(&self.input)?;
-        self.output.check(|path| input.is_same_file(path))?;
+        self.output.prepare(|path| input.is_same_file(path))?;
         self.read.start_threads()?;
         let locate = |error| input.locate(error);
         let sums = match input.table(self.read.overrides())? {

@@ -1,10 +1,10 @@
 //! What the commands that describe files share.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
-use marquetry::{Input, ParquetFile, Result};
+use marquetry::{Input, Location, ParquetFile, Result};
 use serde::Serialize;
 
 use crate::input::{KeyFlags, expand};
@@ -13,7 +13,7 @@ use crate::output::text::escape;
 
 #[derive(Args)]
 pub struct Report {
-    /// Files, folders or globs; each file is reported by itself
+    /// Files, folders, globs or URLs; each file is reported by itself
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Print one line of JSON for each file
@@ -30,20 +30,24 @@ pub trait Facts: Serialize {
 
 impl Report {
     /// One of the files, with any keys.
-    pub fn input(&self, path: &Path) -> Result<Input> {
+    pub fn input(&self, path: &Location) -> Result<Input> {
         Input::open(path).map(|input| self.keys.apply(input))
     }
 
     /// Runs `describe` on each file, and goes on after one that fails.
-    pub fn each_file(&self, console: &mut Console, describe: impl Fn(&Path, &mut Console) -> Result<()>) -> Result<()> {
+    pub fn each_file(
+        &self,
+        console: &mut Console,
+        describe: impl Fn(&Location, &mut Console) -> Result<()>,
+    ) -> Result<()> {
         let files = expand(&self.paths)?;
         for (index, path) in files.iter().enumerate() {
             if files.len() > 1 && !self.json {
                 let gap = if index > 0 { "\n" } else { "" };
-                writeln!(console, "{gap}==> {} <==", escape(&path.to_string_lossy()))?;
+                writeln!(console, "{gap}==> {} <==", escape(&path.to_string()))?;
             }
             if let Err(error) = describe(path, console) {
-                console.note(error.in_file(path.display()))?;
+                console.note(error.in_file(path))?;
             }
         }
         Ok(())
@@ -53,7 +57,7 @@ impl Report {
     pub fn each_opened(
         &self,
         console: &mut Console,
-        describe: impl Fn(&Path, &ParquetFile, &mut Console) -> Result<()>,
+        describe: impl Fn(&Location, &ParquetFile, &mut Console) -> Result<()>,
     ) -> Result<()> {
         self.each_file(console, |path, console| {
             let (file, doubts) = ParquetFile::inspect(self.input(path)?)?;
@@ -62,7 +66,7 @@ impl Report {
         })
     }
 
-    pub fn print(&self, path: &Path, facts: &impl Facts, console: &mut Console) -> Result<()> {
+    pub fn print(&self, path: &Location, facts: &impl Facts, console: &mut Console) -> Result<()> {
         #[derive(Serialize)]
         struct Line<'a, T> {
             path: &'a str,
@@ -72,6 +76,6 @@ impl Report {
         if !self.json {
             return Ok(facts.write_text(console)?);
         }
-        console.json(&Line { path: &path.to_string_lossy(), facts })
+        console.json(&Line { path: &path.to_string(), facts })
     }
 }

@@ -1,12 +1,12 @@
 //! `marq verify`.
 
 use std::io::{self, IsTerminal};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use clap::Args;
 use indicatif::ProgressBar;
-use marquetry::{Kind, Result};
+use marquetry::{Kind, Location, Result};
 use marquetry_audit::{Fault, Report, Verdict, VerifyOptions, orphaned_sidecars, verify_path_with};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -19,7 +19,7 @@ const BATCH: usize = 64;
 
 #[derive(Args)]
 pub struct Verify {
-    /// Files, folders or globs
+    /// Files, folders, globs or URLs
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Decode everything, and hold statistics, page indexes and bloom filters against the values
@@ -38,7 +38,7 @@ impl Verify {
     pub fn run(&self, console: &mut Console) -> Result<()> {
         self.threads.start()?;
         let files = self.files(console)?;
-        let sizes: Vec<u64> = files.iter().map(|path| path.metadata().map_or(0, |it| it.len())).collect();
+        let sizes: Vec<u64> = files.iter().map(|path| path.size().unwrap_or(0)).collect();
         let (bar, mut verdicts) = (progress::bytes(sizes.iter().sum()), Vec::new());
         for (files, sizes) in files.chunks(BATCH).zip(sizes.chunks(BATCH)) {
             let reports: Vec<_> =
@@ -69,23 +69,40 @@ impl Verify {
     }
 
     /// The files of each argument, and those that are gone but for their sidecars.
-    fn files(&self, console: &mut Console) -> Result<Vec<PathBuf>> {
+    fn files(&self, console: &mut Console) -> Result<Vec<Location>> {
         let mut files = Vec::new();
         for path in &self.paths {
-            let mut found = if path.is_dir() { orphaned_sidecars(path)? } else { Vec::new() };
-            match expand(std::slice::from_ref(path)) {
+            let (argument, present) = (Location::from(path), expand(std::slice::from_ref(path)));
+            let is_folder = match &present {
+                _ if argument.is_local() => path.is_dir(),
+                Ok(files) => files[0].name() != argument.name() && files[0].name().starts_with(argument.name()),
+                Err(error) => error.kind() == Kind::Usage,
+            };
+            let gone = match is_folder.then(|| orphaned_sidecars(&argument)) {
+                // What is wrong with the URL itself is reported once, below.
+                Some(Err(error)) if error.kind() == Kind::Usage => Vec::new(),
+                gone => gone.transpose()?.unwrap_or_default(),
+            };
+            let mut found: Vec<Location> = gone.into_iter().map(Location::from).collect();
+            match present {
+                // An object that is gone may have left its sidecar.
+                Err(error)
+                    if error.io().is_some_and(|io| io.kind() == io::ErrorKind::NotFound) && !argument.is_local() =>
+                {
+                    found.push(argument)
+                }
                 Ok(present) => found.extend(present),
                 Err(error) if found.is_empty() || error.kind() == Kind::Io => console.note(error)?,
                 Err(_) => {}
             }
-            found.sort();
+            found.sort_by(|a, b| a.name().cmp(b.name()));
             files.extend(found);
         }
         Ok(files)
     }
 
     /// Moves the bar by the file's size in all, however often its bytes are checked.
-    fn verify(&self, path: &Path, size: u64, bar: &ProgressBar) -> Result<Report> {
+    fn verify(&self, path: &Location, size: u64, bar: &ProgressBar) -> Result<Report> {
         let done = AtomicU64::new(0);
         let progress = |bytes: u64| bar.inc(bytes.min(size.saturating_sub(done.fetch_add(bytes, Relaxed))));
         let options = VerifyOptions { deep: self.deep, progress: Some(&progress) };
@@ -94,12 +111,12 @@ impl Verify {
         report
     }
 
-    fn print(&self, path: &Path, report: &Report, console: &mut Console) -> Result<()> {
+    fn print(&self, path: &Location, report: &Report, console: &mut Console) -> Result<()> {
         if self.json {
-            let (path, verdict) = (&path.to_string_lossy(), report.verdict.to_string());
+            let (path, verdict) = (&path.to_string(), report.verdict.to_string());
             return console.json(&Line { path, verdict, faults: report.faults.iter().map(FaultLine::new).collect() });
         }
-        console.line(format_args!("{}: {}", path.display(), report.verdict))?;
+        console.line(format_args!("{path}: {}", report.verdict))?;
         if io::stdout().is_terminal() && report.verdict == Verdict::Damaged {
             map::draw(report, console)?;
         }

@@ -6,14 +6,14 @@ use std::sync::Mutex;
 
 use arrow_array::RecordBatch;
 use clap::Args;
-use marquetry::{Dataset, DatasetReader, Error, Explain, Predicate, ReadOptions, Result};
+use marquetry::{Dataset, DatasetReader, Error, Explain, Location, Predicate, ReadOptions, Result};
 
 use super::Overrides;
 use crate::output::text::escape;
 
 #[derive(Args)]
 pub struct Rows {
-    /// Files, folders or globs
+    /// Files, folders, globs or URLs
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Only the rows for which this is true, such as "price >= 0.5 AND wood IN ('oak', 'yew')"
@@ -91,6 +91,6 @@ fn write_explanation(it: Explain, out: &mut impl Write) -> io::Result<()> {
 }
 
 /// The files of each argument in turn.
-pub fn expand(arguments: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    Ok(Dataset::open(arguments)?.files().map(Into::into).collect())
+pub fn expand(arguments: &[PathBuf]) -> Result<Vec<Location>> {
+    Ok(Dataset::open(arguments)?.locations().cloned().collect())
 }

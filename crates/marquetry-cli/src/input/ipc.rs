@@ -1,7 +1,6 @@
 //! Reading Arrow IPC.
 
-use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufReader, Read, Seek};
 
 use arrow_array::RecordBatch;
 use arrow_ipc::reader::{FileReader, StreamReader};
@@ -17,7 +16,7 @@ pub struct Ipc {
 }
 
 impl Ipc {
-    pub fn file(file: File) -> Result<Self> {
+    pub fn file(file: impl Read + Seek + 'static) -> Result<Self> {
         let reader = FileReader::try_new_buffered(file, None).map_err(classify)?;
         Ok(Self { schema: reader.schema(), batches: Box::new(reader) })
     }
@@ -64,13 +63,17 @@ impl Iterator for Ipc {
     }
 }
 
-/// The input is at fault, unless the operating system failed at something other than a seek outside the file.
+/// The input is at fault, unless the system or the store failed at something other than a seek outside the file.
 fn classify(error: ArrowError) -> Error {
     match error {
         ArrowError::IoError(_, io) if io.kind() == io::ErrorKind::InvalidInput => {
             Error::damaged("the Arrow IPC file is cut, or has an offset that lies outside it")
         }
-        ArrowError::IoError(_, io) if io.raw_os_error().is_some() => io.into(),
+        ArrowError::IoError(_, io)
+            if io.raw_os_error().is_some() || io.get_ref().is_some_and(|it| it.is::<Error>()) =>
+        {
+            io.into()
+        }
         ArrowError::IoError(_, io) => Error::damaged(format!("the Arrow IPC data cannot be read: {io}")),
         ArrowError::NotYetImplemented(message) => Error::unsupported(message),
         other => Error::damaged(format!("the Arrow IPC data cannot be read: {other}")),

@@ -5,8 +5,10 @@ mod detect;
 mod flags;
 mod ipc;
 mod keys;
+mod object;
 
 pub use dataset::{Rows, expand};
 pub use detect::{Opened, Table};
 pub use flags::{Overrides, ReadFlags, Threads};
 pub use keys::{KeyFile, KeyFlags};
+pub use object::ObjectReader;

@@ -2,6 +2,8 @@
 
 mod console;
 pub mod grid;
+#[cfg(unix)]
+mod interrupt;
 pub mod ipc;
 pub mod jsonl;
 pub mod map;

@@ -72,3 +72,25 @@ fn the_input_is_known_under_any_name() {
     let input = std::fs::File::open(sandbox.path("a.parquet")).unwrap();
     assert_eq!(sandbox.command("convert - link --force").stdin(input).output().unwrap().status.code(), Some(2));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_signal_leaves_no_temporary_file() {
+    use std::io::Write;
+    use std::os::unix::process::ExitStatusExt;
+
+    let sandbox = Sandbox::new();
+    let stream = sandbox.bytes("cat a.parquet --format arrow");
+    let entries = || std::fs::read_dir(sandbox.path("")).unwrap().count();
+    for flags in ["--sidecar", "--partition-by id"] {
+        let mut child = sandbox.command(&format!("convert - out {flags}")).spawn().unwrap();
+        let mut input = child.stdin.take().unwrap();
+        input.write_all(&stream[..stream.len() - 8]).unwrap();
+        while entries() == 1 {
+            assert!(child.try_wait().unwrap().is_none());
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
+        std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+        assert_eq!((child.wait().unwrap().signal(), entries()), (Some(2), 1));
+    }
+}

@@ -1,20 +1,32 @@
 //! Many files as one table.
 
+mod conform;
 mod hive;
+mod job;
 mod paths;
 mod read;
+mod shells;
 mod unify;
 mod write;
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
 
 use marquetry_base::{Error, Result};
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
+pub(crate) use paths::walk;
+#[cfg(feature = "object-store")]
+pub(crate) use paths::{Glob, WILDCARDS, is_hidden};
 pub use read::{DatasetReader, Skipped};
 pub use write::DatasetWriter;
+pub(crate) use write::occupied;
 
-use crate::{Decryption, Input, ParquetFile, ReadOptions};
+use crate::{Decryption, Input, Location, ParquetFile, ReadOptions};
+
+/// How many objects are opened at once.
+const OVERLAP: usize = 32;
 
 /// Files that are read as one table, in a stable order. Folders named `key=value` add a column.
 #[derive(Clone)]
@@ -26,23 +38,23 @@ pub struct Dataset {
 }
 
 struct Part {
-    path: PathBuf,
+    location: Location,
     /// The keys and values of the folders between the root that was given and the file.
     partitions: Vec<(String, Option<String>)>,
 }
 
 impl Dataset {
-    /// Lists files, folders and globs, each in turn and sorted by path. It opens no file.
+    /// Lists files, folders and globs, each in turn and sorted by path. It opens no local file.
     ///
     /// Names that start with `_` or `.` are passed over unless a glob spells that character.
-    pub fn open(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self> {
-        let mut parts = Vec::new();
-        for path in paths {
-            let (root, files) = paths::list(path.as_ref()).map_err(|error| error.in_file(path.as_ref().display()))?;
-            let part =
-                |path: PathBuf| Part { partitions: hive::partitions(path.strip_prefix(&root).unwrap_or(&path)), path };
-            parts.extend(files.into_iter().map(part));
-        }
+    pub fn open(locations: impl IntoIterator<Item = impl Into<Location>>) -> Result<Self> {
+        let locations: Vec<Location> = locations.into_iter().map(Into::into).collect();
+        let list = |location: &Location| Part::list(location).map_err(|error| error.in_file(location));
+        let lists = match locations.iter().all(Location::is_local) {
+            true => locations.iter().map(list).collect(),
+            false => overlapped(locations.iter().collect(), list),
+        };
+        let parts: Vec<Part> = lists.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
         if parts.is_empty() {
             return Err(Error::usage("a dataset needs at least one path"));
         }
@@ -51,7 +63,12 @@ impl Dataset {
 
     /// Its files, in order.
     pub fn files(&self) -> impl ExactSizeIterator<Item = &Path> {
-        self.parts.iter().map(|part| &*part.path)
+        self.locations().map(Location::name)
+    }
+
+    /// The same, in the form to open them by.
+    pub fn locations(&self) -> impl ExactSizeIterator<Item = &Location> {
+        self.parts.iter().map(|part| &part.location)
     }
 
     /// Goes on after a file that is damaged, and lists it in [`DatasetReader::skipped`]. By default the read fails.
@@ -79,8 +96,35 @@ impl Dataset {
     }
 
     fn open_part(&self, number: usize) -> Result<ParquetFile> {
-        let input = Input::open(&self.parts[number].path)?;
+        let input = Input::open(&self.parts[number].location)?;
         ParquetFile::new((self.prepare)(self.keys.iter().cloned().fold(input, Input::with_keys)))
+    }
+
+    fn path(&self, number: usize) -> &Path {
+        self.parts[number].location.name()
+    }
+
+    fn is_remote(&self, number: usize) -> bool {
+        !self.parts[number].location.is_local()
+    }
+}
+
+impl Part {
+    fn list(argument: &Location) -> Result<Vec<Self>> {
+        let local = || paths::list(argument.name()).map(|(root, files)| (root, files.iter().map(Into::into).collect()));
+        let (root, files) = argument.remote()?.map_or_else(local, |remote| remote.data_files())?;
+        let below = |path: &Path| hive::partitions(path.strip_prefix(&root).unwrap_or(path));
+        Ok(files.into_iter().map(|location| Self { partitions: below(location.name()), location }).collect())
+    }
+}
+
+/// Maps items on threads of their own, for work that mostly waits for a store.
+fn overlapped<T: Send, U: Send>(items: Vec<T>, work: impl Fn(T) -> U + Send + Sync) -> Vec<U> {
+    static WAITERS: LazyLock<ThreadPool> =
+        LazyLock::new(|| ThreadPoolBuilder::new().num_threads(OVERLAP).build().expect("threads can be started"));
+    match items.len() {
+        0 | 1 => items.into_iter().map(work).collect(),
+        _ => WAITERS.install(|| items.into_par_iter().with_max_len(1).map(work).collect()),
     }
 }
 

@@ -1,10 +1,10 @@
 //! One schema for files whose columns are matched by name.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use arrow_schema::{DataType, Field, FieldRef, Schema};
+use arrow_schema::{DataType, Field, FieldRef, Fields, Schema};
 use marquetry_base::{Error, Result};
 
 /// Each field, with the first file that has it and how many do.
@@ -27,10 +27,17 @@ impl<'a> Unifier<'a> {
             let place = *self.places.entry((field.name().clone(), *turn)).or_insert(self.fields.len());
             match self.fields.get_mut(place) {
                 None => self.fields.push((field.clone(), path, 1)),
-                Some((known, first, count)) => {
-                    (*known, *count) =
-                        (merged(known, field).ok_or_else(|| conflict(known, first, field, path))?, *count + 1);
-                }
+                Some((known, first, count)) => match merged(known, field) {
+                    Ok(both) => (*known, *count) = (both, *count + 1),
+                    Err(conflict) => {
+                        // The part that conflicts may have come from any earlier file.
+                        let with = |(earlier, schema): &(&'a Path, Arc<Schema>)| {
+                            Some((merged(schema.fields().find(field.name())?.1, field).err()?, *earlier))
+                        };
+                        let (conflict, earlier) = self.files.iter().find_map(with).unwrap_or((conflict, first));
+                        return Err(conflict.between([earlier, path]));
+                    }
+                },
             }
             places.push(place);
         }
@@ -45,37 +52,98 @@ impl<'a> Unifier<'a> {
             if let Some((lacking, _)) =
                 self.files.iter().find(|(_, schema)| schema.fields().find(field.name()).is_none())
             {
-                let message = format!("{} requires this column, and {} lacks it", first.display(), lacking.display());
-                return Err(Error::usage(message).in_column(field.name()));
+                return Err(Conflict::new(field, Clash::Lacks(1)).between([first, lacking]));
             }
         }
         Ok(self.fields.into_iter().map(|(field, ..)| field).collect())
     }
 }
 
-/// A column that was all null in one file often has no other type there.
-fn merged(known: &FieldRef, other: &FieldRef) -> Option<FieldRef> {
-    let typed = match (known.data_type(), other.data_type()) {
-        (a, b) if a == b => known,
-        (DataType::Null, _) => other,
-        (_, DataType::Null) => known,
-        _ => return None,
+/// One field for two. Structs have the fields of both, at any depth.
+fn merged(known: &FieldRef, other: &FieldRef) -> Result<FieldRef, Conflict> {
+    use DataType::*;
+    let differ = || Conflict::new(known, Clash::Types(known.data_type().clone(), other.data_type().clone()));
+    // The item of a list has no part in a column's name.
+    let inside = |a, b| merged(a, b).map_err(|conflict| conflict.renamed(known));
+    let (typed, data_type) = match (known.data_type(), other.data_type()) {
+        // A column that was all null in one file often has no other type there.
+        (a, b) if a == b || *b == Null => (known, a.clone()),
+        (Null, b) => (other, b.clone()),
+        // An extension type gives its parts a meaning: a Variant's field that is not shredded is not missing.
+        _ if known.extension_type_name().or(other.extension_type_name()).is_some() => return Err(differ()),
+        (Struct(a), Struct(b)) if has_distinct_names(a) && has_distinct_names(b) => {
+            (known, Struct(merged_fields(a, b).map_err(|conflict| conflict.within(known))?))
+        }
+        (List(a), List(b)) => (known, List(inside(a, b)?)),
+        (LargeList(a), LargeList(b)) => (known, LargeList(inside(a, b)?)),
+        (FixedSizeList(a, len), FixedSizeList(b, other)) if len == other => (known, FixedSizeList(inside(a, b)?, *len)),
+        (Map(a, is_sorted), Map(b, too)) => match (a.data_type(), b.data_type()) {
+            (Struct(ours), Struct(theirs)) if ours.len() == 2 && theirs.len() == 2 => {
+                let parts = ours.iter().zip(theirs).map(|(a, b)| merged(a, b)).collect::<Result<Fields, _>>();
+                let entries = Field::clone(a).with_data_type(Struct(parts.map_err(|it| it.within(known))?));
+                (known, Map(entries.into(), *is_sorted && *too))
+            }
+            _ => return Err(differ()),
+        },
+        _ => return Err(differ()),
     };
-    let is_nullable = known.is_nullable() || other.is_nullable();
-    Some(if typed.is_nullable() == is_nullable {
-        typed.clone()
-    } else {
-        Field::clone(typed).with_nullable(true).into()
-    })
+    let is_nullable = [known, other].iter().any(|field| field.is_nullable() || field.data_type().is_null());
+    Ok(Field::clone(typed).with_data_type(data_type).with_nullable(is_nullable).into())
 }
 
-fn conflict(known: &Field, first: &Path, other: &Field, path: &Path) -> Error {
-    let (a, b) = (known.data_type(), other.data_type());
-    let hint = if crate::schema::store::accepts(a, b) {
-        "; only their Arrow layouts differ, so ignore the Arrow schemas"
-    } else {
-        ""
+fn merged_fields(known: &Fields, other: &Fields) -> Result<Fields, Conflict> {
+    let alone = |field: &FieldRef, lacking| match field.is_nullable() {
+        true => Ok(field.clone()),
+        false => Err(Conflict::new(field, Clash::Lacks(lacking))),
     };
-    Error::usage(format!("the types differ: {a} in {}, and {b} in {}{hint}", first.display(), path.display()))
-        .in_column(known.name())
+    let old = known.iter().map(|it| other.find(it.name()).map_or_else(|| alone(it, 1), |(_, other)| merged(it, other)));
+    old.chain(other.iter().filter(|it| known.find(it.name()).is_none()).map(|it| alone(it, 0))).collect()
+}
+
+fn has_distinct_names(fields: &Fields) -> bool {
+    fields.iter().map(|field| field.name()).collect::<HashSet<_>>().len() == fields.len()
+}
+
+/// Why two files cannot be one table.
+struct Conflict {
+    /// The field's path, from the inside out.
+    names: Vec<String>,
+    clash: Clash,
+}
+
+enum Clash {
+    Types(DataType, DataType),
+    /// The first or the second file lacks what the other requires.
+    Lacks(usize),
+}
+
+impl Conflict {
+    fn new(field: &Field, clash: Clash) -> Self {
+        Self { names: vec![field.name().clone()], clash }
+    }
+
+    fn within(mut self, parent: &Field) -> Self {
+        self.names.push(parent.name().clone());
+        self
+    }
+
+    fn renamed(mut self, parent: &Field) -> Self {
+        self.names.pop();
+        self.within(parent)
+    }
+
+    fn between(mut self, files: [&Path; 2]) -> Error {
+        let files = files.map(Path::display);
+        let message = match &self.clash {
+            Clash::Lacks(at) => format!("{} requires this column, and {} lacks it", files[1 - at], files[*at]),
+            Clash::Types(a, b) => {
+                let is_layout = crate::schema::store::accepts(a, b);
+                let hint =
+                    if is_layout { "; only their Arrow layouts differ, so ignore the Arrow schemas" } else { "" };
+                format!("the types differ: {a} in {}, and {b} in {}{hint}", files[0], files[1])
+            }
+        };
+        self.names.reverse();
+        Error::usage(message).in_column(self.names.join("."))
+    }
 }

@@ -1,17 +1,18 @@
 //! Writing a dataset as Hive partitions.
 
 use std::collections::{HashMap, VecDeque};
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::io;
+use std::path::PathBuf;
 
 use arrow_array::{RecordBatch, UInt32Array, new_empty_array};
 use arrow_schema::SchemaRef;
 use marquetry_base::{Error, Result};
-use tempfile::TempDir;
 
 use super::hive;
+use crate::location::DraftFolder;
 use crate::schema::store::accepts_fields;
-use crate::{PendingFile, WriteOptions, Writer};
+use crate::write::LocalFolder;
+use crate::{Location, PendingFile, WriteOptions, Writer};
 
 /// With more partitions in progress than this, the file that was started first is ended.
 const OPEN_FILES: usize = 128;
@@ -21,7 +22,7 @@ const OPEN_FILES: usize = 128;
 /// The folder appears whole when [`finish`](Self::finish) succeeds, and not at all otherwise.
 #[derive(Debug)]
 pub struct DatasetWriter {
-    path: PathBuf,
+    location: Location,
     schema: SchemaRef,
     options: WriteOptions,
     /// The positions of the partition columns, and of the others.
@@ -31,20 +32,20 @@ pub struct DatasetWriter {
     partitions: HashMap<PathBuf, (usize, Option<Writer<PendingFile>>)>,
     open: VecDeque<PathBuf>,
     /// Gone after a failure, which may have lost rows.
-    temporary: Option<TempDir>,
+    temporary: Option<Box<dyn DraftFolder>>,
 }
 
 impl DatasetWriter {
-    /// Starts a dataset at `path`, which must not exist or must be an empty folder. The columns in `partition_by` are
+    /// Starts a dataset at a path or a URL, which must not exist or must be an empty folder. The columns in `partition_by` are
     /// integers, strings, dates or booleans.
     pub fn create(
-        path: impl AsRef<Path>,
+        location: impl Into<Location>,
         schema: SchemaRef,
         partition_by: &[impl AsRef<str>],
         options: &WriteOptions,
     ) -> Result<Self> {
-        let path = std::path::absolute(path)?;
-        let locate = |error: Error| error.in_file(path.display());
+        let location = location.into();
+        let locate = |error: Error| error.in_file(&location);
         let position = |name: &str| match schema.fields().find(name) {
             Some((position, field)) if hive::speller(&new_empty_array(field.data_type())).is_some() => Ok(position),
             Some((_, field)) => {
@@ -58,15 +59,12 @@ impl DatasetWriter {
         if stored.is_empty() || stored.len() + keys.len() > schema.fields().len() {
             return Err(locate(Error::usage("the partition columns must differ, and leave one for the files")));
         }
-        if path.exists() && !fs::read_dir(&path).is_ok_and(|mut entries| entries.next().is_none()) {
-            return Err(locate(Error::usage("it exists and is not an empty folder, and a dataset is never replaced")));
-        }
         Writer::new(io::sink(), schema.project(&stored).expect("the positions exist").into(), options)
             .map_err(locate)?;
-        let temporary = tempfile::Builder::new().prefix(".marquetry-").tempdir_in(path.parent().unwrap_or(&path));
-        let temporary = Some(temporary.map_err(|error| locate(error.into()))?);
+        let local = || LocalFolder::create(location.name()).map(|folder| Box::new(folder) as _);
+        let temporary = Some(location.remote()?.map_or_else(local, |remote| remote.create_folder()).map_err(locate)?);
         Ok(Self {
-            path,
+            location,
             schema,
             options: options.clone(),
             keys,
@@ -80,12 +78,12 @@ impl DatasetWriter {
     /// Adds rows. Those of one partition keep their order.
     pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
         let temporary = self.temporary.take().ok_or_else(failed)?;
-        self.add(temporary.path(), batch).map_err(|error| error.in_file(self.path.display()))?;
+        self.add(&*temporary, batch).map_err(|error| error.in_file(&self.location))?;
         self.temporary = Some(temporary);
         Ok(())
     }
 
-    fn add(&mut self, root: &Path, batch: &RecordBatch) -> Result<()> {
+    fn add(&mut self, root: &dyn DraftFolder, batch: &RecordBatch) -> Result<()> {
         if !accepts_fields(self.schema.fields(), batch.schema_ref().fields()) {
             return Err(Error::usage(format!("a batch has the schema [{}], not [{}]", batch.schema(), self.schema)));
         }
@@ -109,17 +107,17 @@ impl DatasetWriter {
         Ok(())
     }
 
-    fn writer(&mut self, root: &Path, folder: PathBuf) -> Result<&mut Writer<PendingFile>> {
+    fn writer(&mut self, root: &dyn DraftFolder, folder: PathBuf) -> Result<&mut Writer<PendingFile>> {
         if self.partitions.get(&folder).is_none_or(|(_, writer)| writer.is_none()) {
             if self.open.len() == OPEN_FILES {
                 self.end_oldest()?;
             }
             let (files, writer) = self.partitions.entry(folder.clone()).or_default();
-            let (parent, schema) =
-                (root.join("data").join(&folder), self.schema.project(&self.stored).expect("the positions exist"));
-            fs::create_dir_all(&parent)?;
-            *writer =
-                Some(Writer::create(parent.join(format!("part-{files:08}.parquet")), schema.into(), &self.options)?);
+            let path = folder.join(format!("part-{files:08}.parquet"));
+            let file = root.create(&path, &self.options).map(PendingFile).map_err(Error::from);
+            let name = self.location.name().join(path).display().to_string();
+            let schema = self.schema.project(&self.stored).expect("the positions exist");
+            *writer = Some(Writer::of_pending(file, name, schema.into(), &self.options)?);
             *files += 1;
             self.open.push_back(folder.clone());
         }
@@ -133,18 +131,21 @@ impl DatasetWriter {
 
     /// Ends every file, and gives the folder its name.
     pub fn finish(mut self) -> Result<()> {
-        let temporary = self.temporary.take().ok_or_else(failed)?;
+        let mut temporary = self.temporary.take().ok_or_else(failed)?;
         // With no rows, one file under null partitions still records the columns.
         if self.partitions.is_empty() {
             let folder = self.keys.iter().map(|key| hive::folder(self.schema.field(*key).name(), None)).collect();
-            self.writer(temporary.path(), folder)?;
+            self.writer(&*temporary, folder)?;
         }
         while !self.open.is_empty() {
             self.end_oldest()?;
         }
-        fs::rename(temporary.path().join("data"), &self.path)
-            .map_err(|error| Error::from(error).in_file(self.path.display()))
+        temporary.commit().map_err(|error| Error::from(error).in_file(&self.location))
     }
+}
+
+pub(crate) fn occupied() -> Error {
+    Error::usage("it exists and is not an empty folder, and a dataset is never replaced")
 }
 
 fn failed() -> Error {

@@ -72,7 +72,10 @@ impl Awaited {
         if passed == 0 || self.is_announced.fetch_or(is_dense, Relaxed) {
             return;
         }
-        let each = selection.iter().flat_map(|(rows, selected)| selected.ones().map(|row| rows.start + row as u64));
+        // A reader stops at the first row of each batch on its way.
+        let each = selection
+            .iter()
+            .flat_map(|(rows, selected)| [0].into_iter().chain(selected.ones()).map(|row| rows.start + row as u64));
         let wanted = match is_dense {
             true => self.candidates.intersection(&Set::range(Some(rows.start), None)),
             false => Set::of_ranges(each.map(|row| row..row + 1)),

@@ -2,6 +2,7 @@
 
 mod column;
 mod encoding;
+mod local;
 mod negotiate;
 mod options;
 mod pending;
@@ -9,10 +10,10 @@ mod sequencer;
 mod shred;
 mod sorting;
 mod stage;
+mod unfinished;
 mod values;
 
 use std::io::{self, Write};
-use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use arrow_array::RecordBatch;
@@ -20,17 +21,21 @@ use arrow_schema::SchemaRef;
 use marquetry_base::{Error, Pool, Result};
 
 pub use encoding::Encoding;
+pub(crate) use local::LocalFolder;
 pub use options::WriteOptions;
 pub use pending::PendingFile;
+pub use unfinished::abandon_writes;
+#[cfg(feature = "object-store")]
+pub(crate) use {pending::committed, unfinished::Unfinished};
 
 use self::column::ColumnWriter;
 use self::sequencer::Sequencer;
 use self::sorting::Sorting;
 use self::stage::Stage;
-use crate::FileChecksum;
 use crate::experiment::Modules;
 use crate::schema::hint;
 use crate::schema::store::{accepts_fields, store};
+use crate::{FileChecksum, Location};
 
 /// Input of fewer bytes than this is encoded before another thread could wake.
 const FEW_BYTES: usize = 256 << 10;
@@ -57,10 +62,19 @@ pub struct Writer<W: Write + Send> {
 }
 
 impl Writer<PendingFile> {
-    /// Writes to a temporary file beside `path`, which `finish` syncs and renames. Until then any old file stays whole.
-    pub fn create(path: impl AsRef<Path>, schema: SchemaRef, options: &WriteOptions) -> Result<Self> {
-        let name = path.as_ref().display().to_string();
-        let file = PendingFile::create(path.as_ref(), options).map_err(Error::from);
+    /// Writes to a path or a URL, by way of a temporary file or an upload. Until `finish` any old file stays whole.
+    pub fn create(location: impl Into<Location>, schema: SchemaRef, options: &WriteOptions) -> Result<Self> {
+        let location = location.into();
+        let file = PendingFile::start(&location, options);
+        Self::of_pending(file, location.to_string(), schema, options)
+    }
+
+    pub(crate) fn of_pending(
+        file: Result<PendingFile>,
+        name: String,
+        schema: SchemaRef,
+        options: &WriteOptions,
+    ) -> Result<Self> {
         let writer = file.and_then(|file| Self::new(file, schema, options)).map_err(|error| error.in_file(&name))?;
         Ok(Self { commit: PendingFile::commit, name: Some(name), ..writer })
     }

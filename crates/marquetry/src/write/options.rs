@@ -26,11 +26,11 @@ pub struct WriteOptions {
     pub(super) row_group_rows: usize,
     pub(super) row_group_bytes: usize,
     pub(super) threads: usize,
-    pub(super) replace: bool,
+    pub(crate) replace: bool,
     pub(super) bloom_filters: Vec<String>,
     pub(super) sorting: Vec<(String, SortOptions)>,
     pub(super) seal: bool,
-    pub(super) sidecar: bool,
+    pub(crate) sidecar: bool,
     pub(super) file_checksums: Vec<FileAlgorithm>,
     /// `None` until the caller has chosen, which may be to write plaintext.
     pub(super) encryption: Option<Option<Encryption>>,

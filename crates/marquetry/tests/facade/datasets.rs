@@ -5,6 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use arrow_array::*;
+use arrow_buffer::OffsetBuffer;
+use arrow_schema::Field;
 use arrow_select::concat::concat_batches;
 use marquetry::{Dataset, DatasetWriter, Kind, ReadOptions, Result, WriteOptions, col};
 
@@ -92,6 +94,32 @@ fn columns_are_matched_by_name_and_missing_ones_are_null() {
     store(&folder.path().join("k=3/c"), &batch([("x", text("one"))]));
     let error = read(&Dataset::open([folder.path()]).unwrap(), ReadOptions::new()).unwrap_err();
     assert!(error.message().contains("k=1/a") && error.message().contains("k=3/c"), "{error}");
+}
+
+#[test]
+fn fields_are_matched_by_name_inside_structs_and_lists() {
+    let folder = tempfile::tempdir().unwrap();
+    let nested = |fields: RecordBatch| {
+        let (lengths, item) = (OffsetBuffer::from_lengths(vec![1; fields.num_rows()]), StructArray::from(fields));
+        let field = Field::new_list_field(item.data_type().clone(), true);
+        let items = ListArray::new(field.into(), lengths, Arc::new(item.clone()), None);
+        batch([("user", Arc::new(item)), ("items", Arc::new(items))])
+    };
+    let all = |options| read(&Dataset::open([folder.path()]).unwrap(), options);
+    store(&folder.path().join("a"), &nested(batch([("x", ints([1]))])));
+    store(&folder.path().join("b"), &nested(batch([("y", ints([5])), ("x", ints([2]))])));
+    let y = || Arc::new(Int64Array::from(vec![None, Some(5)]));
+    assert_eq!(all(ReadOptions::new()).unwrap(), nested(batch([("x", ints([1, 2])), ("y", y())])));
+    assert_eq!(all(ReadOptions::new().columns(["user.y", "items.y"])).unwrap(), nested(batch([("y", y())])));
+
+    let required = RecordBatch::try_from_iter([("z", ints([1]))]).unwrap();
+    let text = batch([("y", Arc::new(StringArray::from(vec!["five"])))]);
+    for (fields, column, other) in [(text, "user.y", "b"), (required, "user.z", "a")] {
+        store(&folder.path().join("c"), &nested(fields));
+        let error = all(ReadOptions::new()).unwrap_err();
+        let is_named = |name| error.message().contains(folder.path().join(name).to_str().unwrap());
+        assert!(error.place().column.as_deref() == Some(column) && is_named("c") && is_named(other), "{error}");
+    }
 }
 
 #[test]

@@ -14,6 +14,10 @@ mod parts;
 mod random;
 mod reading;
 mod round_trip;
+#[cfg(feature = "cloud")]
+mod server;
+#[cfg(feature = "cloud")]
+mod stores;
 mod types;
 mod writing;
 
