@@ -1,10 +1,9 @@
 //! `marq footer`. Without keys it needs only sound Thrift, so it shows footers that the other commands refuse.
 
 use std::io;
-use std::path::Path;
 
 use clap::Args;
-use marquetry::{Bytes, Level, ParquetFile, Result};
+use marquetry::{Bytes, Level, Location, ParquetFile, Result};
 use marquetry_footer::{ENCRYPTED_MAGIC, read_raw};
 use marquetry_format::thrift::FileMetaData;
 use marquetry_format::thrift::level2::{self, Root};
@@ -43,7 +42,7 @@ impl Footer {
     }
 
     /// The root, with each module in the place of its number.
-    fn print_modular(&self, path: &Path, footer: &marquetry_footer::Footer, console: &mut Console) -> Result<()> {
+    fn print_modular(&self, path: &Location, footer: &marquetry_footer::Footer, console: &mut Console) -> Result<()> {
         let (root, tree) = (Root::decode(footer.bytes())?.0, raw::decode::<Root>(footer.bytes())?.0);
         let Value::Struct(owner, fields) = tree else { unreachable!("the root is a struct") };
         let fetch = |field: &raw::Field| {
