@@ -14,15 +14,15 @@ pub(super) const SAMPLE: usize = 64 << 10;
 /// A dictionary that has begun to pay is taken to serve this many times the values that it has seen.
 const DICTIONARY_REUSE: usize = 4;
 
-/// What `compressed` bytes count for when decompressing them takes time that is worth saving.
-pub(super) fn handicapped(compressed: usize) -> usize {
-    compressed + compressed / 8
+/// What `compressed` bytes count for when decompressing them to `len` takes time that is worth saving.
+pub(super) fn handicapped(compressed: usize, len: usize) -> usize {
+    compressed + compressed / 8 + len / 48
 }
 
 /// What a page of these bytes costs: its size as it would be stored.
 fn cost(page: &[u8], settings: &Settings, pool: &Pool) -> Result<usize> {
     let compressed = settings.compression.compress(page, &mut pool.take(settings.compression.bound(page.len()))?)?;
-    Ok(if settings.skips_small_gains { page.len().min(handicapped(compressed)) } else { compressed })
+    Ok(if settings.skips_small_gains { page.len().min(handicapped(compressed, page.len())) } else { compressed })
 }
 
 /// The cost of the first of `values` in the cheapest of PLAIN and the alternatives, and which that is.
@@ -31,7 +31,7 @@ pub(super) fn cheapest(values: &PlainValues, settings: &Settings, pool: &Pool) -
     // PLAIN is the fastest to read, so another has to be clearly smaller. Shared prefixes are the slowest.
     let mut best = (cost(Encoding::PLAIN)? * 19 / 20, Encoding::PLAIN);
     for encoding in settings.alternatives.into_iter().flatten() {
-        let slowness = if encoding == Encoding::DELTA_BYTE_ARRAY { 21 } else { 20 };
+        let slowness = if encoding == Encoding::DELTA_BYTE_ARRAY { 24 } else { 20 };
         best = best.min((cost(encoding)? * slowness / 20, encoding));
     }
     Ok(best)

@@ -45,7 +45,7 @@ pub struct Settings {
     pub custom: Option<&'static dyn ValueEncoding>,
     /// The compression of pages.
     pub compression: Compression,
-    /// Whether Zstandard leaves as it is a page that it would make less than a ninth smaller, so that it reads faster.
+    /// Whether Zstandard leaves as it is a page that it would make less than about an eighth smaller, so that it reads faster.
     pub skips_small_gains: bool,
     /// The layout of data pages.
     pub page_version: PageVersion,

@@ -158,7 +158,7 @@ impl Page {
         let (levels, values) = self.body.split_at(if v2 { self.facts.level_lengths.iter().sum() } else { 0 });
         let mut body = self.pool.take(levels.len() + compression.bound(values.len()))?;
         let mut len = compression.compress(values, &mut body[levels.len()..])?;
-        let is_small_gain = len < values.len() && values.len() < handicapped(len);
+        let is_small_gain = len < values.len() && values.len() < handicapped(len, values.len());
         if is_small_gain && self.settings.skips_small_gains && matches!(compression, Compression::Zstd(_)) {
             len = STORED.compress(values, &mut body[levels.len()..])?;
         }
