@@ -3,12 +3,13 @@
 //
 // A "module number" is the number of an extent of the seal.
 // A "series" is a list<i64> that gives one number for each row group. It holds differences: the first from 0, and each
-// other from the number before. Zeros at its end are left out, so an absent series is all zeros.
-// An "optional series" is a series in which 0 means that there is no number, and n + 1 means n.
+// other from the number before. Differences of zero at its end are left out: for four row groups, [5, 2] means 5, 7, 7,
+// 7, and an absent series is all zeros.
+// An "optional series" is a series in which, once the differences are summed, 0 means no number and n + 1 means n.
 
 // Says where every module is.
 struct Root {
-  // The CRC-32 of the seal's root.
+  // The CRC-32 of the seal's root, with its bits taken as signed like those of a page's.
   1: required i32 seal_crc
   2: required string schema_name
   // The top-level fields, and the leaves.
@@ -41,7 +42,7 @@ struct Extension {
 
 // ---- The schema ----
 
-// The top-level fields whose name's CRC-32, modulo `num_buckets`, is this bucket's number.
+// The top-level fields whose name's unsigned CRC-32, modulo `num_buckets`, is this bucket's number.
 struct SchemaBucket {
   1: required list<Field> fields
 }
@@ -166,7 +167,7 @@ struct IndexPlaces {
   3: optional Places bloom_filters
 }
 
-// Optional series.
+// Optional series. Offsets count from the start of the file, and a bloom filter's length includes its header.
 struct Places {
   1: optional list<i64> offsets
   2: optional list<i64> lengths
