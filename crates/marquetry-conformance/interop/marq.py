@@ -7,8 +7,12 @@ from pathlib import Path
 import pyarrow as pa
 
 
+def attempt(*arguments: object, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    return subprocess.run([os.environ["MARQ"], *map(str, arguments)], input=stdin, capture_output=True, check=False)
+
+
 def run(*arguments: object, stdin: bytes = b"") -> bytes:
-    done = subprocess.run([os.environ["MARQ"], *map(str, arguments)], input=stdin, capture_output=True, check=False)
+    done = attempt(*arguments, stdin=stdin)
     assert done.returncode == 0, done.stderr.decode()
     return done.stdout
 
