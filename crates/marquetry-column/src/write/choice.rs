@@ -16,7 +16,7 @@ const DICTIONARY_REUSE: usize = 4;
 
 /// What `compressed` bytes count for when decompressing them to `len` takes time that is worth saving.
 pub(super) fn handicapped(compressed: usize, len: usize) -> usize {
-    compressed + compressed / 8 + len / 48
+    compressed + compressed / 8 + len / 128
 }
 
 /// What a page of these bytes costs: its size as it would be stored.
