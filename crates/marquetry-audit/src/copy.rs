@@ -98,7 +98,7 @@ struct Moved {
 impl<'a> Copier<'a> {
     fn metadata(&self) -> Result<FileMetaData<'a>> {
         let footer = self.subject.file.footer();
-        match footer.extensions().next().filter(|_| self.selection.is_exact) {
+        match footer.extensions().next().filter(|_| self.selection.level < footer.level()) {
             Some(name) => Err(Error::unsupported(format!("the footer module \"{name}\" cannot be carried safely"))),
             None if footer.level() == Level::ONE => self.decode(footer.bytes()),
             None => footer.to_metadata(self.selection.keeps_aids),
@@ -140,8 +140,9 @@ impl<'a> Copier<'a> {
         let index = if keeps_aids { subject.read_aid(chunk, Aid::OffsetIndex)? } else { None };
         let index: Option<OffsetIndex> = index.map(|bytes| self.decode(&bytes)).transpose()?;
         let metadata = chunk.meta_data.as_mut().ok_or_else(|| Error::damaged("the chunk has no metadata"))?;
-        let mut pages =
-            Pages::new(subject.source.clone(), subject.file.footer().chunk_range(row_group, column, metadata)?);
+        // The offsets of a chunk with no values mean nothing.
+        let range = (metadata.num_values != 0).then(|| subject.file.footer().chunk_range(row_group, column, metadata));
+        let mut pages = Pages::new(subject.source.clone(), range.transpose()?.unwrap_or_default());
         let (mut entries, mut data_pages, mut lacked_crc) = (0, Vec::new(), false);
         (metadata.dictionary_page_offset, metadata.index_page_offset, metadata.total_uncompressed_size) =
             (None, None, 0);

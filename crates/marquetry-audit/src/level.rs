@@ -10,10 +10,11 @@ use marquetry_format::thrift::{ColumnChunk, ColumnIndex, OffsetIndex};
 use crate::regions::{Aid, Subject};
 use crate::seal::copy_whole;
 
-/// Writes a sealed copy of a consistent file at `level`, with the same pages, writer's name and keys.
+/// Writes a sealed copy of a consistent file at `level`, with the same pages, writer's name and keys. Fields that
+/// Marquetry does not know are dropped, and so are distrusted statistics on the way up.
 ///
 /// It is [unsupported](marquetry::Kind::Unsupported) if the pages cannot go as they are: the file is encrypted, has
-/// something unknown, or has encodings that were chosen for a higher level and are not `allowed`. Reading and writing
+/// a footer module of its own, or has encodings that were chosen for a higher level and are not `allowed`. Reading and writing
 /// its rows then does the job.
 pub fn change_level(input: &Input, level: Level, allowed: &[Feature], out: &mut dyn Write) -> Result<()> {
     let target = Target { level, opt_ins: allowed.into(), readers: Vec::new() };

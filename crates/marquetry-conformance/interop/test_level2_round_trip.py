@@ -21,7 +21,6 @@ TOO_LARGE = "large_string_map.brotli.parquet"
 
 # These have values that nanoseconds cannot hold.
 READ_OPTIONS = dict.fromkeys(["int96_from_spark.parquet", "int96_year_9999.parquet"], ("--int96-unit", "us"))
-REENCODED = {"dict-page-offset-zero.parquet": "its footer has a field of its writer's own, which may hold offsets"}
 PYARROW_REFUSES = {
     "incorrect_map_schema.parquet",
     "delta_prefix_crosses_pages.parquet",
@@ -35,8 +34,8 @@ DISTRUSTED_COLUMN_INDEX = {
 }
 # What level 2 removes, apart from the schema's converted types.
 REMOVED = {"version", "ordinal", "file_path", "index_page_offset", "min", "max"}
-# Pages move, and grow by their CRCs.
-MOVED = re.compile(r".*_offset|total_.*_size|.*_length")
+# Pages move, and grow by their CRCs. A field that has only a number is its writer's own, and is dropped.
+MOVED = re.compile(r".*_offset|total_.*_size|.*_length|\d+")
 JUDGED = {"min": "min_value", "max": "max_value", "nulls": "null_count", "nans": "nan_count"}
 
 
@@ -69,9 +68,6 @@ def test_up_and_down(first, tmp_path):
     assert (up.read_bytes()[-4:], last.read_bytes()[-4:]) == (b"PAR2", b"PAR1")
     assert_same_rows(first, up, last)
     before, after = footer(first), footer(last)
-    if first.name in REENCODED:
-        assert after["created_by"].startswith("marquetry ")
-        pytest.xfail(f"the pages were encoded anew: {REENCODED[first.name]}")
     assert_same_for_pyarrow(first, last)
     assert writer(after) == writer(before)
     assert_same_schema(before.pop("schema"), after.pop("schema"))
@@ -94,8 +90,6 @@ def assert_same_rows(first, *others):
     wanted, *found = (
         marq.run("cat", path, "--format", "arrow", *READ_OPTIONS.get(first.name, [])) for path in [first, *others]
     )
-    if first.name in REENCODED:
-        wanted, *found = (pa.ipc.open_stream(it).read_all() for it in [wanted, *found])
     assert all(it == wanted for it in found)
 
 
@@ -125,17 +119,19 @@ def assert_same_schema(before, after):
 
 
 def believed_row_groups(path, footer):
-    """Those that have rows, without the statistics that `marq meta` distrusts."""
+    """Without the statistics that `marq meta` distrusts, or that are of no rows."""
     judged = json.loads(marq.run("meta", "--json", path))["row_groups"]
     for group, verdicts in zip(footer["row_groups"], judged, strict=True):
         for chunk, verdict in zip(group["columns"], verdicts["chunks"], strict=True):
+            for name in [] if group["num_rows"] else ["statistics", "size_statistics"]:
+                chunk["meta_data"].pop(name, None)
             statistics = chunk["meta_data"].get("statistics", {})
             names = [name for it in (verdict["statistics"] or {}).get("distrusted", []) for name in it["what"]]
             for name in names + ([] if "column_orders" in footer else ["min", "max"]):
                 statistics.pop(JUDGED.get(name), None)
             for bound in {"min_value", "max_value"} - set(statistics):
                 statistics.pop(f"is_{bound}_exact", None)
-    return [group for group in footer["row_groups"] if group["num_rows"]]
+    return footer["row_groups"]
 
 
 def assert_same_indexes(first, before, last, after):

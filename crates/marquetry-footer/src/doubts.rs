@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use marquetry_base::{Cause, Error, Kind, Result, Source};
 use marquetry_checksum::seal::{Seal, Trailer};
+use marquetry_compat::Level;
 
 use crate::Footer;
 use crate::frame::{ENCRYPTED_MAGIC, Frame, HEAD, MAGIC};
@@ -54,7 +55,8 @@ impl Doubts {
                 return Err(Error::damaged(message).at_offset(frame.offset));
             }
             if !trailer.covers_tail(&frame.tail()) {
-                return Err(Error::damaged(MISMATCH).at_offset(frame.offset));
+                let message = if frame.level() == Level::ONE { MISMATCH } else { "the footer does not match the seal" };
+                return Err(Error::damaged(message).at_offset(frame.offset));
             }
             Seal::open(frame, trailer)
         };

@@ -58,7 +58,7 @@ impl<'a> Frame<'a> {
         let admit_draft = |()| if *magic == Level::TWO.magic() { modular::tail::admit(&frame.fetched) } else { Ok(()) };
         check_magic(*magic).and_then(admit_draft).map_err(|error| match error.kind() {
             Kind::Damaged => no_trailer(&frame.head, size),
-            _ if frame.has_known_head() => frame.differing_magics(),
+            _ if frame.has_known_head() && frame.head != magic[..] => frame.differing_magics(),
             _ => error.at_offset(size - HEAD),
         })?;
 

@@ -34,18 +34,11 @@ impl ParquetFile {
 
     /// Reads the footer of `input`, and checks it against the seal and the sidecar, if there are any.
     pub fn new(input: Input) -> Result<Self> {
-        Self::with(input, None)
+        Self::for_columns(input, None)
     }
 
-    /// Opens it for these columns alone. At level 2 its footer then has no other fields, unless a name is not found:
-    /// that takes the whole schema to explain.
-    pub(crate) fn for_columns(input: Input, names: &[&str]) -> Result<Self> {
-        let file = Self::with(input, Some(names))?;
-        let lacks_one = file.footer.is_partial() && has_columns(file.footer.schema(), names).contains(&false);
-        if lacks_one { Self::new(file.input) } else { Ok(file) }
-    }
-
-    fn with(input: Input, columns: Option<&[&str]>) -> Result<Self> {
+    /// With `columns`, a footer of level 2 has only the fields that they may lie in.
+    pub(crate) fn for_columns(input: Input, columns: Option<&[&str]>) -> Result<Self> {
         let open = || {
             let extensions = &input.known_modules();
             let opening = Opening { columns, keys: input.keys(), extensions, ..Opening::default() };
@@ -123,11 +116,12 @@ impl Input {
     /// Opens the file and starts a read. At level 2 this fetches the metadata of only the columns that `options` name,
     /// so it takes no longer for a file's others.
     pub fn read(self, options: &ReadOptions) -> Result<Reader> {
-        match options.needed_columns() {
-            Some(names) => ParquetFile::for_columns(self, &names),
-            None => ParquetFile::new(self),
-        }?
-        .read(options)
+        let names = options.needed_columns();
+        let file = ParquetFile::for_columns(self, names.as_deref())?;
+        // It takes the whole schema to say which name was meant.
+        let lacks_one =
+            file.footer.is_partial() && has_columns(file.footer.schema(), &names.unwrap_or_default()).contains(&false);
+        if lacks_one { ParquetFile::new(file.input)?.read(options) } else { file.read(options) }
     }
 }
 

@@ -36,11 +36,15 @@ pub(crate) fn copy_whole(input: &Input, subject: &Subject, level: Level, out: &m
             _ => return Err(input.locate(fault.to_error())),
         }
     }
-    let row_groups: Vec<usize> = subject.row_groups().collect();
+    // A move between levels keeps all that the new one has a place for, and drops the rest.
+    let is_moved = level != own;
+    let row_groups =
+        (0..subject.file.footer().row_groups().len()).filter(|group| is_moved || !subject.rows(*group).is_empty());
+    let row_groups: Vec<usize> = row_groups.collect();
     let selection = Selection {
         row_groups: &row_groups,
-        keeps_aids: &|group, column| !refuted.contains(&(group, column)),
-        is_exact: true,
+        keeps_aids: &|group, column| !refuted.contains(&(group, column)) && !subject.rows(group).is_empty(),
+        is_exact: !is_moved,
         level,
         pages_level: subject.file.footer().pages_level(),
     };

@@ -81,7 +81,7 @@ impl Convert {
         self.read.start_threads()?;
         let locate = |error| input.locate(error);
         let sums = match input.table(self.read.overrides())? {
-            Table::Parquet(file) if self.copies_pages(&file)? => Ok(Vec::new()),
+            Table::Parquet(file) if self.copies_pages(&file, console)? => Ok(Vec::new()),
             Table::Parquet(file) => {
                 let read = |strings| file.read(&self.read.options(strings));
                 let batches = read(Strings::Views)?;
@@ -102,14 +102,16 @@ impl Convert {
     }
 
     /// Copies the pages if only the level is to change, and the new one can take them. Says whether it has.
-    fn copies_pages(&self, file: &ParquetFile) -> Result<bool> {
+    fn copies_pages(&self, file: &ParquetFile, console: &mut Console) -> Result<bool> {
         let level = self.level.map(Level::new).transpose()?.filter(|level| *level != file.footer().level());
         let Some(level) = level.filter(|_| !self.asks_for_more() && !file.footer().is_encrypted()) else {
             return Ok(false);
         };
         match self.output.write(&[], |out| change_level(file.input(), level, &self.allow, out)) {
             // A read says what is wrong with a damaged file, and may well do without that part.
-            Err(error) if matches!(error.kind(), Kind::Unsupported | Kind::Damaged) => Ok(false),
+            Err(error) if matches!(error.kind(), Kind::Unsupported | Kind::Damaged) => {
+                console.note(error.context("the pages are encoded anew, since they cannot be copied")).map(|()| false)
+            }
             written => written.map(|()| true),
         }
     }

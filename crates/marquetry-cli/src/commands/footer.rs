@@ -70,7 +70,9 @@ impl Footer {
             path,
             &Raw { offset: footer.offset(), length: footer.bytes().len(), footer: Tree(&Value::Struct(owner, fields)) },
             console,
-        )
+        )?;
+        let failures = sections.into_iter().flatten().flat_map(|(_, modules)| modules).filter_map(Result::err);
+        failures.take(usize::from(!footer.is_encrypted())).try_for_each(Err)
     }
 }
 

@@ -30,6 +30,8 @@ use crate::frame::Frame;
 use crate::open::check_row_groups;
 use crate::{Footer, Opening, RowGroup, Sealing};
 
+const MOST_EMPTY_CHUNKS: usize = 1 << 16;
+
 /// The modules that opening a file leaves for later.
 pub(crate) struct Modules {
     store: Store,
@@ -92,8 +94,8 @@ pub(crate) fn open(
     };
     let groups = Section::single("row groups", root.row_groups);
     let groups = store.open(&groups, 0, footer_key.as_ref(), |bytes| Ok(RowGroups::decode(bytes)?.0.row_groups))?;
-    // A series can speak of any number of chunks in a few bytes, but each chunk has a page.
-    if groups.len() as u64 * root.num_columns as u64 > frame.size() {
+    // A series can speak of any number of chunks in a few bytes, but each chunk with rows has a page.
+    if groups.len() as u64 * root.num_columns as u64 > frame.size() + MOST_EMPTY_CHUNKS as u64 {
         return Err(Error::damaged("the footer counts more chunks than the file has bytes"));
     }
     let row_groups =

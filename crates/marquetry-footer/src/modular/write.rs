@@ -11,7 +11,7 @@ use marquetry_format::thrift::{ColumnChunk, ColumnMetaData, FileMetaData, RowGro
 use super::placement::{IndexPlaces, Placement, start};
 use super::statistics::ColumnStatistics;
 use super::store::identity;
-use super::{schema, tail};
+use super::{MOST_EMPTY_CHUNKS, schema, tail};
 use crate::encrypt;
 
 /// What a level 2 footer can hold and a `FileMetaData` cannot.
@@ -58,6 +58,9 @@ pub fn write_modular(
     let schema = Schema::from_elements(&metadata.schema)?;
     let columns = schema.columns().len();
     let groups = metadata.row_groups.iter().map(|group| summary(group, columns)).collect::<Result<Vec<_>>>()?;
+    if groups.iter().filter(|group| group.num_rows == 0).count() * columns > MOST_EMPTY_CHUNKS {
+        return Err(Error::unsupported(format!("level 2 allows at most {MOST_EMPTY_CHUNKS} chunks with no rows")));
+    }
     let chunks = |column: usize| metadata.row_groups.iter().map(move |group| &group.columns[column]);
     let described = |column| chunks(column).flat_map(|chunk| &chunk.meta_data).collect::<Vec<_>>();
     let footer_key = encryptor.map(Encryptor::footer);

@@ -140,6 +140,10 @@ impl Job {
         Ok(ReadOptions { columns, filter, residual: None, limit: u64::MAX, ..self.options.clone() })
     }
 
+    fn open(&self, number: usize) -> Result<ParquetFile> {
+        self.dataset.open_part(number, self.options.needed_columns().as_deref())
+    }
+
     /// Opens the files that may match, or else the first, which still gives the schema.
     fn open_files(&self) -> Result<Opened> {
         let all = 0..self.dataset.parts.len();
@@ -149,7 +153,7 @@ impl Job {
         numbers.extend(numbers.is_empty().then_some(0));
         let (names, kept) = (self.names(), AtomicU64::new(0));
         let plan = |&number: &usize| {
-            let file = self.dataset.open_part(number)?;
+            let file = self.open(number)?;
             let (has, size) = (has_columns(file.footer().schema(), &names), file.source().size());
             let is_shadowed = names.iter().zip(&has).any(|(name, has)| *has && self.key(name).is_some());
             let schema = if is_shadowed {
@@ -196,7 +200,8 @@ impl Job {
         if let Some(at) =
             (0..names.len()).find(|at| self.key(names[*at]).is_none() && !files.iter().any(|it| it.has[*at]))
         {
-            let first = files[0].file.clone().map_or_else(|| self.dataset.open_part(files[0].number), Ok)?;
+            let whole = files[0].file.as_ref().map(|file| ParquetFile::new(file.input().clone()));
+            let first = whole.unwrap_or_else(|| self.dataset.open_part(files[0].number, None))?;
             let keys = self.keys.iter().map(|key| key.name().clone());
             return Err(first.locate(no_such_column(names[at], first.footer().schema(), keys)));
         }
@@ -244,7 +249,7 @@ impl Job {
 
     /// A read of one file, of which at most `wanted` rows are needed.
     pub fn read(&self, planned: &mut Planned, wanted: u64, threads: usize) -> Result<Reader> {
-        let file = planned.file.take().map_or_else(|| self.dataset.open_part(planned.number), Ok)?;
+        let file = planned.file.take().map_or_else(|| self.open(planned.number), Ok)?;
         let limit = if self.options.residual.is_some() { u64::MAX } else { wanted };
         let options = self.options_of(planned.number, &planned.has)?.limit(limit).threads(threads);
         match self.start(&file, options, &planned.has)? {

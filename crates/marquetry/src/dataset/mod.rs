@@ -95,9 +95,9 @@ impl Dataset {
         DatasetReader::new(self.clone(), options)
     }
 
-    fn open_part(&self, number: usize) -> Result<ParquetFile> {
+    fn open_part(&self, number: usize, columns: Option<&[&str]>) -> Result<ParquetFile> {
         let input = Input::open(&self.parts[number].location)?;
-        ParquetFile::new((self.prepare)(self.keys.iter().cloned().fold(input, Input::with_keys)))
+        ParquetFile::for_columns((self.prepare)(self.keys.iter().cloned().fold(input, Input::with_keys)), columns)
     }
 
     fn path(&self, number: usize) -> &Path {

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use arrow_array::*;
 use marquetry::{
-    Bytes, Encryption, Input, Key, KeyRing, Kind, Level, ParquetFile, Protection, ReadOptions, Result, Source,
+    Bytes, Dataset, Encryption, Input, Key, KeyRing, Kind, Level, ParquetFile, Protection, ReadOptions, Result, Source,
     WriteOptions, col,
 };
 use marquetry_checksum::page_crc;
@@ -146,4 +146,24 @@ fn encryption_hides_the_modules_and_keeps_the_magic() {
     assert_eq!(read(footer_only().column("c.51", key(3)), "c.51").unwrap_err().kind(), Kind::Damaged);
     let signed = level_2().encryption(Some(encryption.plaintext_footer(true)));
     assert_eq!(write(&table, &signed).unwrap_err().kind(), Kind::Usage);
+}
+
+#[test]
+fn a_dataset_fetches_only_the_fields_that_it_reads() {
+    let (table, folder) = (wide(200), tempfile::tempdir().unwrap());
+    let mut bytes = write(&table, &level_2()).unwrap();
+    let name = bytes.windows(5).rposition(|bytes| bytes == b"c.199").unwrap();
+    bytes[name] ^= 1;
+    std::fs::write(folder.path().join("part.parquet"), bytes).unwrap();
+    let read = |options| Dataset::open([folder.path()])?.read(&options)?.collect::<Result<Vec<_>>>();
+    assert_rows(&read(ReadOptions::new().columns(["c.3"])).unwrap(), &table.project(&[3]).unwrap());
+    assert_eq!(read(ReadOptions::new()).unwrap_err().kind(), Kind::Damaged);
+}
+
+#[test]
+fn the_magic_alone_does_not_make_a_file_one_of_the_draft() {
+    let mut bytes = write(&wide(1), &WriteOptions::new().seal(false)).unwrap();
+    let last = bytes.len() - 1;
+    (bytes[3], bytes[last]) = (b'2', b'2');
+    assert_eq!(ParquetFile::from_bytes(bytes).unwrap_err().kind(), Kind::Unsupported);
 }
