@@ -1,6 +1,6 @@
 //! Moving a file between levels.
 
-use marquetry::{Encoding, Feature, Kind};
+use marquetry::{Encoding, Feature, Key, KeyRing, Kind};
 use marquetry_audit::{FooterSource, Verdict, change_level, seal};
 
 use crate::*;
@@ -57,4 +57,16 @@ fn a_level_2_file_cut_after_its_root_is_restored() {
     let recovery = recover(&input(&original[..original.len() - 20]), None, &mut out).unwrap();
     assert!(recovery.footer == FooterSource::Restored && recovery.unverified.is_empty() && out.ends_with(b"PAR2"));
     assert_eq!(read(&input(&out)).unwrap(), table());
+}
+
+/// A file that a release wrote stays readable and intact.
+#[test]
+fn the_first_revision_of_the_draft_is_read() {
+    let key = |byte| Key::new(&[byte; 16]).unwrap();
+    let keys = KeyRing::new().footer(key(1)).column("wood", key(2));
+    let encrypted = input(include_bytes!("golden/level2-1-encrypted.parquet")).with_keys(keys);
+    for file in [input(include_bytes!("golden/level2-1.parquet")), encrypted] {
+        let deep = verify(&file, &VerifyOptions { deep: true, progress: None }).unwrap();
+        assert_eq!((read(&file).unwrap(), deep.verdict), (table(), Verdict::Intact));
+    }
 }
