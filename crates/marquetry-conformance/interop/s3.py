@@ -153,7 +153,11 @@ def serve() -> Iterator[S3]:
             "s3.localSocket": f"{folder}/s3.sock",
             "s3.port.iceberg": 0,
         }
-        command = [os.environ["WEED"], "server", *(f"-{name}={value}" for name, value in flags.items())]
+        command = [
+            Path(os.environ["WEED"]).absolute(),
+            "server",
+            *(f"-{name}={value}" for name, value in flags.items()),
+        ]
         log = stack.enter_context(Path(folder, "log").open("w"))
         weed = stack.enter_context(subprocess.Popen(command, cwd=folder, env={"HOME": folder}, stdout=log, stderr=log))
         stack.callback(weed.kill)

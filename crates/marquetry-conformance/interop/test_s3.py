@@ -59,15 +59,35 @@ def test_opening_takes_two_requests_and_a_lookup_little(s3: S3, large: Path, tab
     parts = [request for request in s3.requests if "partNumber" in request.path]
     assert len(parts) > 1
     assert all("x-amz-checksum-crc64nvme" in request.headers for request in parts)
-    for url in (f"{ROOT}/large", f"{ROOT}/ours"):
+    s3.marq("convert", large, f"{ROOT}/level-2", "--level", 2)
+    for url in (f"{ROOT}/large", f"{ROOT}/ours", f"{ROOT}/level-2"):
         for command in ("count", "schema", "meta", "footer"):
             s3.marq(command, url)
-            assert len(s3.requests) <= 2
+            assert len(s3.requests) <= 2, (command, url)
         assert json.loads(s3.marq("cat", url, "--where", "id = 654321")) == table.slice(654321, 1).to_pylist()[0]
         assert s3.fetched() < large.stat().st_size * 0.1
         assert rows(s3.marq("cat", url, "--format", "arrow")) == table
         assert len(s3.requests) < 12
         assert s3.fetched() < large.stat().st_size * 1.01
+
+
+def test_tools_fetch_a_file_once_and_verify_looks_at_its_head(s3: S3, large: Path, tmp_path: Path):
+    for command, *rest in (["verify"], ["checksum"], ["pages"], ["seal", tmp_path / "a"], ["recover", tmp_path / "b"]):
+        s3.marq(command, f"{ROOT}/large", *rest)
+        assert len(s3.requests) < 12, command
+        assert s3.fetched() < large.stat().st_size * 1.01, command
+    s3.ask("PUT", "head", b"PAR0" + large.read_bytes()[4:])
+    assert b"the magics differ" in s3.attempt("verify", f"{ROOT}/head")[1]
+
+
+def test_the_clients_for_gcs_and_azure_read(s3: S3, table: pa.Table):
+    endpoint = f"http://{HOST}:{s3.server_port}"
+    google = {"GOOGLE_BASE_URL": endpoint, "GOOGLE_SKIP_SIGNATURE": "true"}
+    azure = {"AZURE_STORAGE_ENDPOINT": endpoint, "AZURE_SKIP_SIGNATURE": "true", "AZURE_STORAGE_ACCOUNT_NAME": "tests"}
+    for scheme, variables in (("gs", google), ("az", azure)):
+        status, output, errors = s3.attempt("cat", f"{scheme}://{BUCKET}/large", "--format", "arrow", **variables)
+        assert status == 0, errors
+        assert rows(output) == table
 
 
 def test_every_command_takes_urls(s3: S3, small: Path, tmp_path: Path):

@@ -13,21 +13,21 @@ pub(crate) fn is_http(scheme: &str) -> bool {
 ///
 /// In a store's URL, `container@account` is no user, and `?` is a wildcard unless `name=` follows it.
 pub(crate) fn without_secrets(url: &str) -> String {
-    let Some((scheme, mut rest)) = split(url) else { return url.into() };
-    let starts_query = |at: &usize| {
-        let name = rest[at + 1..].split_once('=').map(|(name, _)| name);
-        is_http(scheme) || name.is_some_and(|name| name.chars().all(|it| it.is_alphanumeric() || "-_".contains(it)))
-    };
-    rest = &rest[..rest.match_indices('?').map(|(at, _)| at).find(starts_query).unwrap_or(rest.len())];
-    let authority = rest.split('/').next().unwrap_or_default();
+    let Some((scheme, rest)) = split(url) else { return url.into() };
+    let authority = rest.split(['/', '?']).next().unwrap_or_default();
     let has_password = authority.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_err());
-    let start = match authority.rfind('@') {
+    let rest = &rest[match authority.rfind('@') {
         Some(at) if is_http(scheme) || authority[..at].contains(':') => at + 1,
         // A secret key may have a slash of its own.
         None if has_password && !authority.starts_with('[') => rest.find('@').map_or(0, |at| at + 1),
         _ => 0,
+    }..];
+    let starts_query = |at: &usize| {
+        let name = rest[at + 1..].split_once('=').map(|(name, _)| name);
+        is_http(scheme) || name.is_some_and(|name| name.chars().all(|it| it.is_alphanumeric() || "-_".contains(it)))
     };
-    format!("{scheme}://{}", &rest[start..])
+    let end = rest.match_indices('?').map(|(at, _)| at).find(starts_query).unwrap_or(rest.len());
+    format!("{scheme}://{}", &rest[..end])
 }
 
 #[cfg(test)]
@@ -39,6 +39,7 @@ mod tests {
         for (url, shown) in [
             ("https://me:secret@host:8/a@b?secret", "https://host:8/a@b"),
             ("https://secret@host/a", "https://host/a"),
+            ("https://me:sec?ret@host/a", "https://host/a"),
             ("s3://key:sec/ret@bucket/a", "s3://bucket/a"),
             ("az://box/a?sv=1&sig=secret", "az://box/a"),
             ("abfss://box@account.example/y=202?/m=1/a?.parquet", "abfss://box@account.example/y=202?/m=1/a?.parquet"),

@@ -15,6 +15,7 @@ use crate::filter::{Selection, Set, page_starts, pruning_reads};
 
 /// Chunks are decoded side by side, so a large row group is announced in rounds of this size, with a piece of each.
 const ROUND: u64 = 32 << 20;
+const MOST_ROUNDS: u64 = 4096;
 const LEAST_PIECE: u64 = 256 << 10;
 /// Where more than one row in this many passes a filter, nearly every page has one.
 const DENSE: u64 = 1000;
@@ -122,7 +123,7 @@ fn pages(job: &Job, group: usize, columns: &[usize], rows: &Set<u64>) -> Vec<Ran
     }
     let mut pieces = Vec::new();
     for (column, chunk) in chunks {
-        let share = (chunk.end - chunk.start).div_ceil(total.div_ceil(ROUND));
+        let share = (chunk.end - chunk.start).div_ceil(total.div_ceil(ROUND).min(MOST_ROUNDS));
         for Range { mut start, end } in of_chunk(job, (group, column), chunk.clone(), rows) {
             while start < end {
                 let next = end.min(start + share.max(LEAST_PIECE));

@@ -1,7 +1,7 @@
 //! Scheduling: decoding the columns of the next few segments on several threads, and delivering them in order.
 //!
 //! The caller's thread works while it waits, and helpers end when there is nothing to do. So no thread of rayon's pool
-//! ever blocks on a read, and a read that nobody pulls from stops by itself.
+//! ever waits for the caller, and a read that nobody pulls from stops by itself.
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};

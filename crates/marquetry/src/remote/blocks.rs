@@ -12,6 +12,9 @@ const AHEAD: u64 = 64 << 20;
 /// The most bytes that are held, whether they are on their way, unread or read.
 const HELD: u64 = 192 << 20;
 
+/// The most that one announcement covers, since a server can claim any size. The rest is fetched as it is read.
+const FORESEEN: u64 = 1 << 40;
+
 /// Disjoint ranges of a file, each of which is one request. `T` stands for a request that has been started.
 pub(super) struct Blocks<T> {
     by_start: BTreeMap<u64, Block<T>>,
@@ -52,14 +55,19 @@ impl<T: Clone> Blocks<T> {
         let mut joined: Vec<Range<u64>> = Vec::new();
         for range in ranges.filter(|range| !range.is_empty()) {
             match joined.last_mut() {
-                Some(last) if (last.start..=last.end + GAP).contains(&range.start) => {
+                Some(last) if (last.start..=last.end.saturating_add(GAP)).contains(&range.start) => {
                     last.end = last.end.max(range.end)
                 }
                 _ => joined.push(range),
             }
         }
         let first = self.announced;
-        for range in joined.into_iter().flat_map(|range| self.cover(range)).collect::<Vec<_>>() {
+        let joined = joined.into_iter().scan(FORESEEN, |left, range| {
+            let len = (range.end - range.start).min(*left);
+            *left -= len;
+            Some(range.start..range.start + len)
+        });
+        for range in joined.flat_map(|range| self.cover(range)).collect::<Vec<_>>() {
             let block = self.by_start.get_mut(&range.start).expect("it has been covered");
             if block.turn.is_none() {
                 block.turn = Some(self.announced);

@@ -54,7 +54,8 @@ fn settings(prefixes: &[&str]) -> Settings {
     let all = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     let mut variables: Settings = all.filter(|(name, _)| prefixes.iter().any(|it| name.starts_with(it))).collect();
     variables.sort();
-    let is_plain = variables.iter().any(|(name, value)| name.contains("ENDPOINT") && value.starts_with("http://"));
+    let is_endpoint = |name: &str| name.contains("ENDPOINT") || name.ends_with("BASE_URL");
+    let is_plain = variables.iter().any(|(name, value)| is_endpoint(name) && value.starts_with("http://"));
     let defaults = [("aws_checksum_algorithm", "crc64nvme".into()), ("timeout", format!("{TIMEOUT_SECONDS}s"))];
     let defaults = defaults.into_iter().chain(is_plain.then(|| ("allow_http", "true".into())));
     defaults.map(|(name, value)| (name.into(), value)).chain(variables).collect()

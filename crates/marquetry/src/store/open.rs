@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use futures::TryStreamExt;
 use marquetry_base::{Bytes, Result};
-use object_store::{GetOptions, GetRange, GetResult, ObjectMeta, ObjectStoreExt};
+use object_store::{Error as Failure, GetOptions, GetRange, GetResult, ObjectMeta, ObjectStoreExt};
 
 use super::error::{failure, is, replaced};
 use super::{Object, Store};
@@ -50,8 +50,10 @@ async fn open(object: &Object) -> Result<Input> {
             (version, tail)
         }
         // Azure takes no suffix, and an empty object has none.
-        Err(object_store::Error::NotSupported { .. } | object_store::Error::Generic { .. }) => {
-            let meta = ObjectMeta { location: path.clone(), ..store.client.head(&path).await.map_err(failure)? };
+        Err(refusal @ (Failure::NotSupported { .. } | Failure::Generic { .. })) => {
+            let first = |second| if matches!(refusal, Failure::Generic { .. }) { refusal } else { second };
+            let meta = store.client.head(&path).await.map_err(first).map_err(failure)?;
+            let meta = ObjectMeta { location: path, ..meta };
             let version = Version { store, name, meta };
             let tail = if version.size() == 0 { Bytes::new() } else { version.read(version.tail()).await? };
             (version, tail)
@@ -99,7 +101,7 @@ impl AsyncSource for Version {
         };
         match self.store.client.get_opts(&self.meta.location, options).await {
             Ok(reply) if self.is_same(&reply.meta) => body(reply, range.clone()).await,
-            Ok(_) | Err(object_store::Error::NotFound { .. }) => Err(replaced()),
+            Ok(_) | Err(Failure::NotFound { .. }) => Err(replaced()),
             Err(error) => Err(failure(error)),
         }
         .map_err(|error| error.at_offset(range.start).in_file(&self.name))
