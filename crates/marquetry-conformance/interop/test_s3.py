@@ -3,6 +3,7 @@
 import json
 import random
 import signal
+import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -136,6 +137,21 @@ def test_partitions_and_globs(s3: S3, small: Path):
     assert s3.marq("count", f"{ROOT}/sales/shop=[1]/*.parquet") == expected
     assert s3.marq("count", f"{ROOT}/sales") == b"30000\n"
     assert "never replaced" in s3.attempt("convert", small, f"{ROOT}/sales", "--partition-by", "shop")[2]
+
+
+def test_the_objects_of_a_dataset_are_opened_and_fetched_side_by_side(s3: S3, small: Path):
+    for number in range(8):
+        s3.ask("PUT", f"many/{number}", small.read_bytes())
+    # No request for an object is answered until there is one for each.
+    meeting = threading.Barrier(8, timeout=60)
+
+    def meet(request: Request) -> None:
+        if "/many/" in request.path:
+            meeting.wait()
+
+    s3.fault = meet
+    assert rows(s3.marq("cat", f"{ROOT}/many/", "--format", "arrow", "--threads", 1)).num_rows == 8 * 30_000
+    assert (meeting.broken, len(s3.requests)) == (False, 1 + 8 + 8)
 
 
 def test_bad_input_is_named(s3: S3):
