@@ -33,6 +33,7 @@ pub(crate) fn copy(subject: &Subject, selection: &Selection, out: &mut dyn Write
     if footer.is_encrypted() {
         return Err(Error::unsupported("an encrypted file's pages cannot be copied"));
     }
+    subject.source.expect_all();
     let mut copier = Copier { subject, selection, out: BufWriter::new(out), sealer: Sealer::default(), offset: 0 };
     let mut metadata = copier.metadata().map_err(|error| error.at_offset(footer.offset()))?;
     let mut all: Vec<_> = std::mem::take(&mut metadata.row_groups).into_iter().map(Some).collect();

@@ -19,6 +19,11 @@ pub trait Source: Send + Sync {
 
     /// Announces ranges that will be read in about this order. It is a hint: any read may follow, or none.
     fn expect(&self, _ranges: &[Range<u64>]) {}
+
+    /// Announces a pass over the whole file.
+    fn expect_all(&self) {
+        self.expect(std::slice::from_ref(&(0..self.size())));
+    }
 }
 
 impl Source for Bytes {

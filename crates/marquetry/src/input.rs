@@ -130,9 +130,8 @@ impl Input {
     /// Its [`source`](Self::source), which is told that all of it will be read. That holds while the result is kept.
     pub fn expecting_all(&self) -> Arc<dyn Source> {
         let source = self.source();
-        let all = 0..source.size();
-        source.expect(std::slice::from_ref(&all));
-        self.sidecar.iter().flatten().for_each(|sidecar| sidecar.expect(std::slice::from_ref(&all)));
+        source.expect_all();
+        self.sidecar.iter().flatten().for_each(|sidecar| sidecar.expect(std::slice::from_ref(&(0..source.size()))));
         source
     }
 

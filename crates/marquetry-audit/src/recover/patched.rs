@@ -42,6 +42,10 @@ impl Source for Patched {
         self.kept + self.appended.len() as u64
     }
 
+    fn expect(&self, ranges: &[Range<u64>]) {
+        self.original.expect(ranges);
+    }
+
     fn read(&self, range: Range<u64>) -> Result<Bytes> {
         let added = self.appended.read(range.start.saturating_sub(self.kept)..range.end.saturating_sub(self.kept))?;
         let original = self.original.read(range.start.min(self.kept)..range.end.min(self.kept))?;

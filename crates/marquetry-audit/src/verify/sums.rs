@@ -33,12 +33,26 @@ pub(crate) fn bad_extents(
             let mut is_bad = |extent: &Extent| !matches(extent, &bytes.split_to(extent.entry.size() as usize));
             Ok(extents.iter().copied().filter(|extent| is_bad(extent)).collect())
         };
-        Ok((windows.into_par_iter().map(check_window).collect::<Result<Vec<Vec<_>>>>()?.concat(), None))
+        Ok((
+            windows
+                .into_par_iter()
+                .with_min_len(share(source))
+                .map(check_window)
+                .collect::<Result<Vec<Vec<_>>>>()?
+                .concat(),
+            None,
+        ))
     };
-    let blocks = (0..seal.blocks()).into_par_iter().map(check_block);
+    source.expect_all();
+    let blocks = (0..seal.blocks()).into_par_iter().with_min_len(share(source)).map(check_block);
     let found: Vec<_> = blocks.filter(|it| !matches!(it, Ok((bad, None)) if bad.is_empty())).collect::<Result<_>>()?;
     let (extents, faults): (Vec<_>, Vec<_>) = found.into_iter().unzip();
     Ok((extents.concat(), faults.into_iter().flatten().collect()))
+}
+
+/// The fewest items for one thread. A remote file is summed in order, as it is fetched; one thread outruns a network.
+fn share(source: &dyn Source) -> usize {
+    if source.is_remote() { usize::MAX } else { 1 }
 }
 
 /// Whether an extent's bytes match every sum that covers them.
@@ -67,7 +81,9 @@ pub(crate) fn bad_blocks(
         progress(range.end - range.start);
         sidecar.bad_blocks(range.start, &source.read(range)?)
     };
-    let found = (0..end.div_ceil(window)).into_par_iter().map(check).filter(|it| !it.as_ref().is_ok_and(Vec::is_empty));
+    source.expect_all();
+    let windows = (0..end.div_ceil(window) as usize).into_par_iter().with_min_len(share(source));
+    let found = windows.map(|number| check(number as u64)).filter(|it| !it.as_ref().is_ok_and(Vec::is_empty));
     Ok(found.collect::<Result<Vec<_>>>()?.concat())
 }
 

@@ -32,6 +32,8 @@ struct Block<T> {
     end: u64,
     /// How many bytes had been announced before it, if it was announced.
     turn: Option<u64>,
+    /// Whether it has not been read since it was announced. Only then is it fetched ahead.
+    is_due: bool,
     held: Option<Held<T>>,
 }
 
@@ -61,7 +63,7 @@ impl<T: Clone> Blocks<T> {
                 _ => joined.push(range),
             }
         }
-        let first = self.announced;
+        let (first_new, mut first) = (self.announced, None);
         let joined = joined.into_iter().scan(FORESEEN, |left, range| {
             let len = (range.end - range.start).min(*left);
             *left -= len;
@@ -74,12 +76,13 @@ impl<T: Clone> Blocks<T> {
                 self.turns.insert(self.announced, range.start);
                 self.announced += range.end - range.start;
             }
+            (block.is_due, first) = (true, first.or(block.turn));
         }
-        self.run_ahead(first, start);
+        self.run_ahead(first.filter(|_| self.announced == first_new).unwrap_or(first_new), start);
         self.trim();
     }
 
-    /// The requests that hold `range`, in order. The first use of a block starts those whose turns follow.
+    /// The requests that hold `range`, in order. Reading a block that is due starts those whose turns follow.
     pub fn read(&mut self, range: Range<u64>, start: Start<T>) -> Vec<(Range<u64>, T)> {
         let (mut requests, mut reached) = (Vec::new(), None);
         for range in self.cover(range) {
@@ -88,6 +91,8 @@ impl<T: Clone> Blocks<T> {
             let held = block.held.as_mut().expect("it has just been held");
             if !std::mem::replace(&mut held.is_read, true) {
                 self.unread -= range.end - range.start;
+            }
+            if std::mem::take(&mut block.is_due) {
                 reached = reached.max(block.turn);
             }
             requests.push((range, held.request.clone()));
@@ -118,7 +123,7 @@ impl<T: Clone> Blocks<T> {
             let block = around.filter(|block| block.end > at).unwrap_or_else(|| {
                 let next = self.by_start.range(at..range.end).next().map_or(range.end, |(start, _)| *start);
                 let end = at + (next - at).div_ceil((next - at).div_ceil(BLOCK));
-                self.by_start.insert(at, Block { end, turn: None, held: None });
+                self.by_start.insert(at, Block { end, turn: None, is_due: false, held: None });
                 at..end
             });
             at = block.end;
@@ -130,7 +135,9 @@ impl<T: Clone> Blocks<T> {
     /// Blocks that were announced and are then passed over count as unread until they grow old, so they have some room.
     fn run_ahead(&mut self, turn: u64, start: Start<T>) {
         let due = self.turns.range(turn..turn + AHEAD).map(|(_, start)| *start);
-        for block in due.filter(|start| self.by_start[start].held.is_none()).collect::<Vec<_>>() {
+        for block in
+            due.filter(|start| self.by_start[start].is_due && self.by_start[start].held.is_none()).collect::<Vec<_>>()
+        {
             if self.unread >= AHEAD + AHEAD / 2 {
                 return;
             }
@@ -175,17 +182,19 @@ mod tests {
     }
 
     #[test]
-    fn a_long_pass_is_fetched_once_ahead_of_its_reader_in_bounded_memory() {
-        let (size, fetched, mut blocks) = (10 * HELD, RefCell::new(0), Blocks::new());
-        let start = |range: Range<u64>, is_awaited: bool| {
-            assert!(!is_awaited);
-            *fetched.borrow_mut() += range.end - range.start;
-        };
-        blocks.announce(std::iter::once(0..size), &start);
-        for offset in (0..size).step_by(1 << 20) {
-            blocks.read(offset..offset + (1 << 20), &start);
-            assert!(blocks.held <= HELD && *fetched.borrow() <= offset + AHEAD + BLOCK);
+    fn each_pass_is_fetched_once_ahead_of_its_reader_in_bounded_memory() {
+        let (size, half, asked, mut blocks) = (10 * HELD, 5 * HELD, RefCell::new(Vec::new()), Blocks::new());
+        let start = |_, is_awaited: bool| asked.borrow_mut().push(is_awaited);
+        for (parts, jumps) in [([0..half, half..size], 0), ([half..size, 0..half], 1)] {
+            blocks.announce(std::iter::once(0..size), &start);
+            for offset in parts.into_iter().flat_map(|part| part.step_by(1 << 20)) {
+                blocks.read(offset..offset + (1 << 20), &start);
+                assert!(blocks.held <= HELD);
+            }
+            let asked = asked.take();
+            // After a jump, the blocks that were fetched for the start have made way.
+            assert_eq!(asked.len() as u64, (size + jumps * AHEAD) / BLOCK);
+            assert_eq!(asked.iter().filter(|is_awaited| **is_awaited).count() as u64, 2 * jumps);
         }
-        assert_eq!(*fetched.borrow(), size);
     }
 }
