@@ -143,7 +143,8 @@ impl<'a> Copier<'a> {
         let metadata = chunk.meta_data.as_mut().ok_or_else(|| Error::damaged("the chunk has no metadata"))?;
         // The offsets of a chunk with no values mean nothing.
         let range = (metadata.num_values != 0).then(|| subject.file.footer().chunk_range(row_group, column, metadata));
-        let mut pages = Pages::new(subject.source.clone(), range.transpose()?.unwrap_or_default());
+        let mut pages = Pages::new(subject.source.clone(), range.transpose()?.unwrap_or_default())
+            .within(subject.file.input().limits());
         let (mut entries, mut data_pages, mut lacked_crc) = (0, Vec::new(), false);
         (metadata.dictionary_page_offset, metadata.index_page_offset, metadata.total_uncompressed_size) =
             (None, None, 0);

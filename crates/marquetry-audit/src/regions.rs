@@ -9,28 +9,26 @@ use marquetry_format::thrift::ColumnChunk;
 
 use crate::{Fault, Part};
 
-/// A file and its bytes, with the first row of each row group.
+/// A file and its bytes.
 pub(crate) struct Subject {
     pub file: ParquetFile,
     pub source: Arc<dyn Source>,
-    first_rows: Vec<u64>,
 }
 
 impl Subject {
     pub fn new(file: ParquetFile) -> Self {
-        let groups = file.footer().row_groups().iter();
-        let first_rows = groups.scan(0, |next, group| Some(std::mem::replace(next, *next + group.rows))).collect();
-        Self { source: file.source(), first_rows, file }
+        Self { source: file.source(), file }
     }
 
     /// A row group's rows in the file.
     pub fn rows(&self, row_group: usize) -> Range<u64> {
-        self.first_rows[row_group]..self.first_rows[row_group] + self.file.footer().row_groups()[row_group].rows
+        let group = &self.file.footer().row_groups()[row_group];
+        group.first_row..group.first_row + group.rows
     }
 
     /// The row groups that have rows. The offsets of the others mean nothing.
     pub fn row_groups(&self) -> impl Iterator<Item = usize> {
-        (0..self.first_rows.len()).filter(|group| !self.rows(*group).is_empty())
+        (0..self.file.footer().row_groups().len()).filter(|group| !self.rows(*group).is_empty())
     }
 
     pub fn columns(&self) -> Range<usize> {

@@ -5,13 +5,17 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use bytemuck::Pod;
 use bytes::Bytes;
 
-use crate::{Error, Result};
+use crate::limits::refusal;
+use crate::{Result, try_with_capacity};
 
 const ALIGNMENT: usize = 64;
 /// Smaller buffers are neither kept nor counted: the allocator makes them faster than a lock finds them.
 const SMALLEST_KEPT: usize = 4096;
 /// The most that idle buffers may hold, whatever the budget.
 const IDLE_LIMIT: usize = 256 << 20;
+
+/// More than any machine has, and little enough that sums cannot overflow.
+const UNLIMITED: usize = isize::MAX as usize / 2;
 
 /// Recycles buffers, which spares zeroing and page faults, and bounds the memory that a file can claim.
 ///
@@ -26,6 +30,9 @@ struct Shelves {
     /// The size of all allocations on loan, frozen ones included, and the most that it has been.
     lent: usize,
     most_lent: usize,
+    /// How much may be on loan besides what was at the last hand-over, and how much that was.
+    ceiling: usize,
+    handed: usize,
     idle_bytes: usize,
     /// Idle allocations, sorted by size. Among equals the last one came back last, so it is the warmest.
     idle: Vec<Memory>,
@@ -41,10 +48,15 @@ struct Memory {
 }
 
 impl Memory {
-    fn new(size: usize) -> Self {
+    fn new(size: usize) -> Result<Self> {
         // Room for aligning would push the usual sizes, powers of two, into the next size class of an allocator.
-        let exact = Self { words: Vec::with_capacity(size / 16), size };
-        if exact.start() == 0 { exact } else { Self { words: Vec::with_capacity((size + ALIGNMENT) / 16 - 1), size } }
+        let exact = Self { words: try_with_capacity(size / 16)?, size };
+        if exact.start() == 0 {
+            return Ok(exact);
+        }
+        // A large one is given up first, so that the process never needs room for both.
+        let _kept = (size < IDLE_LIMIT).then_some(exact);
+        Ok(Self { words: try_with_capacity((size + ALIGNMENT) / 16 - 1)?, size })
     }
 
     /// The first aligned byte.
@@ -83,13 +95,40 @@ impl Pool {
     /// A pool that refuses to hold more than `budget` bytes.
     pub fn new(budget: usize) -> Self {
         Self(Arc::new(Mutex::new(Shelves {
-            budget,
+            budget: budget.min(UNLIMITED),
+            ceiling: UNLIMITED,
+            handed: 0,
             in_use: 0,
             lent: 0,
             most_lent: 0,
             idle_bytes: 0,
             idle: Vec::new(),
         })))
+    }
+
+    /// Also bounds frozen buffers: from one [`hand_over`](Self::hand_over) to the next, all that is on loan may grow by
+    /// the budget and `allowance`. Without that, many pages could each fill the budget in turn.
+    #[must_use]
+    pub fn bounding_frozen(self, allowance: usize) -> Self {
+        let mut shelves = lock(&self.0);
+        shelves.ceiling = shelves.budget.saturating_add(allowance);
+        drop(shelves);
+        self
+    }
+
+    /// Notes that a result has gone to the caller, who may keep it.
+    pub fn hand_over(&self) {
+        let mut shelves = lock(&self.0);
+        shelves.handed = shelves.lent;
+    }
+
+    /// Checks that the budget and the system both have room for `len` bytes, before a library allocates them itself.
+    pub fn admit(&self, len: usize) -> Result<()> {
+        if len < 1 << 20 {
+            return Ok(());
+        }
+        lock(&self.0).check(len)?;
+        try_with_capacity::<u8>(len).map(|room| drop(std::hint::black_box(room)))
     }
 
     /// A buffer of `len` bytes, aligned to 64. Its content is whatever its last user left.
@@ -124,7 +163,7 @@ impl Pool {
 impl Default for Pool {
     /// A pool with no budget.
     fn default() -> Self {
-        Self::new(isize::MAX as usize / 2)
+        Self::new(UNLIMITED)
     }
 }
 
@@ -135,14 +174,28 @@ impl fmt::Debug for Pool {
 }
 
 impl Shelves {
+    fn check(&self, len: usize) -> Result<()> {
+        let held = self.lent - self.handed;
+        if len <= (self.budget - self.in_use).min(self.ceiling.saturating_sub(held)) {
+            return Ok(());
+        }
+        Err(refusal(len as u64, self.budget as u64, "more bytes of memory", "--memory-limit (Limits::memory_bytes)"))
+    }
+
+    /// Undoes a loan for which the system had no memory.
+    fn cancel(&mut self, len: usize, size: usize) {
+        self.in_use -= len;
+        self.take_back(size);
+    }
+
+    fn take_back(&mut self, size: usize) {
+        self.lent -= size;
+        self.handed = self.handed.min(self.lent);
+    }
+
     /// Charges `len` bytes to the budget, and finds an idle allocation of about `size` bytes if there is one.
     fn lend(&mut self, len: usize, size: usize) -> Result<Option<Memory>> {
-        if len > self.budget - self.in_use {
-            return Err(Error::limit(format!(
-                "{len} more bytes would pass the memory budget of {} bytes; raise the memory limit",
-                self.budget
-            )));
-        }
+        self.check(len)?;
         self.in_use += len;
         let fit = self.idle.get(self.idle.partition_point(|memory| memory.size < size)).map(|memory| memory.size);
         let fit = fit.filter(|fit| fit - size <= size / 16);
@@ -163,7 +216,7 @@ impl Shelves {
 
     fn shelve(&mut self, memory: &mut Memory) {
         let size = memory.size;
-        self.lent -= size;
+        self.take_back(size);
         if self.idle_bytes + size <= IDLE_LIMIT.min(self.budget - self.in_use) {
             self.idle_bytes += size;
             self.idle.insert(self.idle.partition_point(|other| other.size <= size), std::mem::take(memory));
@@ -268,7 +321,8 @@ impl Buffer {
         let pool = if size < SMALLEST_KEPT { None } else { self.pool.upgrade() };
         let idle = pool.as_ref().map(|pool| lock(pool).lend(capacity, size)).transpose()?.flatten();
         let charged = if pool.is_some() { capacity } else { 0 };
-        let mut memory = idle.unwrap_or_else(|| Memory::new(size));
+        let cancel = |_: &_| pool.iter().for_each(|pool| lock(pool).cancel(capacity, size));
+        let mut memory = idle.map_or_else(|| Memory::new(size), Ok).inspect_err(cancel)?;
         let start = memory.start();
         memory.write(start, self);
         self.give_back();

@@ -52,6 +52,15 @@ impl Codec {
         }
     }
 
+    /// Refuses a length that `input` cannot decompress to, before room is made for it. Up to a few megabytes are
+    /// believed, since [`decompress`](Self::decompress) then finds out cheaply.
+    pub fn check_len(self, input: &[u8], len: usize) -> Result<()> {
+        if len <= 4 << 20 || len <= engine::of(self)?.most(input) {
+            return Ok(());
+        }
+        Err(Error::damaged(format!("{} bytes of {self} data cannot give the expected {len}", input.len())))
+    }
+
     /// Decompresses the whole of `input` into the whole of `output`, whose old contents do not matter.
     ///
     /// Any other size, or spare input, is damage. Empty input for empty output needs no codec and always succeeds.

@@ -207,3 +207,15 @@ mod legacy_lz4 {
         }
     }
 }
+
+#[test]
+fn the_densest_data_is_believed_and_a_far_greater_length_is_not() {
+    let zeros = vec![0; 24 << 20];
+    for name in ["none", "snappy", "gzip:9", "brotli", "lz4", "zstd"] {
+        let compression: Compression = name.parse().unwrap();
+        let mut packed = vec![0; compression.bound(zeros.len())];
+        let len = compression.compress(&zeros, &mut packed).unwrap();
+        compression.codec().check_len(&packed[..len], zeros.len()).unwrap();
+        assert!(compression.codec().check_len(&packed[..len.min(100)], i32::MAX as usize).is_err(), "{name}");
+    }
+}

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use marquetry_base::{Bytes, Error, Kind, Pool, Result, Source};
+use marquetry_base::{Bytes, Error, Kind, Limits, Pool, Result, Source};
 use marquetry_checksum::Policy;
 use marquetry_checksum::seal::Seal;
 use marquetry_crypto::{Cipher, first_module_len};
@@ -105,6 +105,7 @@ pub struct Pages {
     window_start: u64,
     seal: Option<Arc<Seal>>,
     cipher: Option<PageCipher>,
+    limits: Limits,
 }
 
 impl Pages {
@@ -118,12 +119,18 @@ impl Pages {
             window: Bytes::new(),
             seal: None,
             cipher: None,
+            limits: Limits::default(),
         }
     }
 
     /// Checks each header against `seal`.
     pub fn sealed_by(self, seal: Option<Arc<Seal>>) -> Self {
         Self { seal, ..self }
+    }
+
+    /// Refuses the [body](Self::body) of a page that is larger than `limits` allow.
+    pub fn within(self, limits: Limits) -> Self {
+        Self { limits, ..self }
     }
 
     /// Decrypts each header, and each page's [contents](Self::contents). A seal then has nothing to add.
@@ -171,7 +178,9 @@ impl Pages {
 
     /// The stored bytes of a page that has been found.
     pub fn body(&mut self, page: &Page) -> Result<Bytes> {
-        self.bytes_at(page.body.start, page.body.end - page.body.start)
+        let len = page.body.end - page.body.start;
+        self.limits.check_page(len.max(page.uncompressed_len as u64)).map_err(|error| page.locate(error))?;
+        self.bytes_at(page.body.start, len)
     }
 
     /// The same, checked and decrypted, and still compressed.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use marquetry_base::{Bytes, Error, Kind, Result, Source};
+use marquetry_base::{Bytes, Error, Kind, Limits, Result, Source};
 use marquetry_checksum::seal::{self, Sealer, Trailer};
 use marquetry_compat::{Level, check_magic};
 use marquetry_crypto::Encryptor;
@@ -35,7 +35,19 @@ pub(crate) struct Frame<'a> {
 }
 
 impl<'a> Frame<'a> {
-    pub fn open(source: &'a dyn Source) -> Result<Self> {
+    pub fn open(source: &'a dyn Source, limits: &Limits) -> Result<Self> {
+        let (mut frame, size) = (Self::locate(source)?, source.size());
+        limits.check_footer(size - TRAILER - frame.offset).map_err(|error| error.at_offset(frame.offset))?;
+        // Reading a part of the tail again costs less than joining two buffers.
+        let start = frame.offset.saturating_sub(Trailer::LEN as u64);
+        if (frame.fetched.len() as u64) < size - start {
+            frame.fetched = source.read(start..size)?;
+        }
+        Ok(frame)
+    }
+
+    /// Finds the footer, and may not have fetched it.
+    fn locate(source: &'a dyn Source) -> Result<Self> {
         let size = source.size();
         if size == 0 {
             return Err(Error::damaged("the file is empty").at_offset(0));
@@ -68,10 +80,7 @@ impl<'a> Frame<'a> {
             return Err(frame.head_fault().unwrap_or_else(|| Error::damaged(message).at_offset(end)));
         }
         frame.offset = end - length;
-        // Reading a part of the tail again costs less than joining two buffers.
-        if (frame.fetched.len() as u64) < size.min(length + TRAILER + Trailer::LEN as u64) {
-            frame.fetched = last(length + TRAILER + Trailer::LEN as u64)?;
-        }
+
         Ok(frame)
     }
 
@@ -130,7 +139,17 @@ impl Source for Frame<'_> {
 
 /// The footer's bytes and their offset in the file. It needs only the length and the last magic, and decodes nothing.
 pub fn read_raw(source: &dyn Source) -> Result<(Bytes, u64)> {
-    Frame::open(source).map(|frame| (frame.footer(), frame.offset))
+    read_raw_within(source, &Limits::default())
+}
+
+/// The same, with another limit on its size.
+pub fn read_raw_within(source: &dyn Source, limits: &Limits) -> Result<(Bytes, u64)> {
+    Frame::open(source, limits).map(|frame| (frame.footer(), frame.offset))
+}
+
+/// The footer's offset alone.
+pub fn find_offset(source: &dyn Source) -> Result<u64> {
+    Frame::locate(source).map(|frame| frame.offset)
 }
 
 /// The error for a remote file that does not start with the magic that it ends with. Opening it does not look.
@@ -138,7 +157,7 @@ pub fn remote_head_fault(source: &dyn Source) -> Result<Option<Error>> {
     if !source.is_remote() {
         return Ok(None);
     }
-    Ok(Frame { head: source.read(0..HEAD)?, ..Frame::open(source)? }.head_fault())
+    Ok(Frame { head: source.read(0..HEAD)?, ..Frame::locate(source)? }.head_fault())
 }
 
 /// The head tells a file that was cut from one that never was Parquet.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use marquetry_base::{Error, Result, Source};
+use marquetry_base::{Error, Limits, Result, Source};
 use marquetry_checksum::seal;
 use marquetry_compat::{Level, Quirks};
 use marquetry_crypto::Decryption;
@@ -27,6 +27,8 @@ pub struct Opening<'a> {
     pub extensions: &'a [&'a str],
     /// Whether to open a file that requires other extensions too. What its footer says may then be misunderstood.
     pub ignores_extensions: bool,
+    /// What the footer and the schema may ask for.
+    pub limits: Limits,
 }
 
 impl Footer {
@@ -38,18 +40,23 @@ impl Footer {
 
     /// Reads any footer that can be decoded, and gives the reasons for which [`open`](Self::open) would refuse it.
     pub fn inspect(source: &dyn Source) -> Result<(Self, Doubts)> {
-        Self::inspect_frame(&Frame::open(source)?, None, &Opening::default())
+        Self::inspect_within(source, Limits::default())
+    }
+
+    /// The same within other limits.
+    pub fn inspect_within(source: &dyn Source, limits: Limits) -> Result<(Self, Doubts)> {
+        Self::inspect_frame(&Frame::open(source, &limits)?, None, &Opening { limits, ..Opening::default() })
     }
 
     /// The same with more to go on. At level 2 the footer keeps `source`, and fetches each module when it is needed.
     pub fn inspect_with(source: &Arc<dyn Source>, opening: &Opening) -> Result<(Self, Doubts)> {
-        Self::inspect_frame(&Frame::open(&**source)?, Some(source), opening)
+        Self::inspect_frame(&Frame::open(&**source, &opening.limits)?, Some(source), opening)
     }
 
     fn inspect_frame(frame: &Frame, shared: Option<&Arc<dyn Source>>, opening: &Opening) -> Result<(Self, Doubts)> {
         let (mut doubts, sealing) = Doubts::of_frame(frame)?;
         let decoded = match frame.level() {
-            Level::ONE => Self::decode(frame, opening.keys, sealing),
+            Level::ONE => Self::decode(frame, opening, sealing),
             _ => modular::open(frame, shared, opening, sealing),
         };
         let footer = match decoded {
@@ -62,19 +69,20 @@ impl Footer {
         Ok((footer, doubts))
     }
 
-    fn decode(frame: &Frame, keys: Option<&Decryption>, sealing: Sealing) -> Result<Self> {
+    fn decode(frame: &Frame, opening: &Opening, sealing: Sealing) -> Result<Self> {
+        let Opening { keys, ref limits, .. } = *opening;
         let (secrets, bytes) =
             frame.is_encrypted().then(|| Secrets::of_encrypted(&frame.footer(), keys)).transpose()?.unzip();
         let (bytes, offset) = (bytes.unwrap_or_else(|| frame.footer()), frame.offset);
         let mut reader = Reader::new(&bytes);
-        let Outline { file, row_groups, chunk_starts } = Outline::read(&mut reader)
+        let Outline { file, mut row_groups, chunk_starts } = Outline::read(&mut reader)
             .map_err(|error| error.context("in the footer").at_offset(offset + reader.position() as u64))?;
         let secrets = match secrets {
             None => Secrets::of_plaintext(&file, bytes.split_at(reader.position()), keys)?,
             decrypted => decrypted,
         };
-        let schema = Schema::from_elements(&file.schema).map_err(|error| error.at_offset(offset))?;
-        let rows = check_row_groups(&row_groups, schema.columns().len(), offset)?;
+        let schema = Schema::from_elements_within(&file.schema, limits).map_err(|error| error.at_offset(offset))?;
+        let rows = check_row_groups(&mut row_groups, schema.columns().len(), offset)?;
         // Some writers leave the total at 0.
         if file.num_rows != 0 && u64::try_from(file.num_rows) != Ok(rows) {
             let message = format!("the file claims {} rows, but its row groups have {rows}", file.num_rows);
@@ -103,9 +111,10 @@ impl Footer {
     }
 }
 
-/// Checks that each row group has every column, and sums the rows.
-pub(crate) fn check_row_groups(row_groups: &[RowGroup], columns: usize, footer_offset: u64) -> Result<u64> {
-    row_groups.iter().enumerate().try_fold(0, |rows, (index, group)| {
+/// Checks that each row group has every column, and numbers and sums the rows.
+pub(crate) fn check_row_groups(row_groups: &mut [RowGroup], columns: usize, footer_offset: u64) -> Result<u64> {
+    row_groups.iter_mut().enumerate().try_fold(0, |rows, (index, group)| {
+        group.first_row = rows;
         let damaged =
             |message| Error::damaged(message).in_row_group(index).at_offset(footer_offset + group.start as u64);
         match (group.chunks.len(), rows + group.rows) {

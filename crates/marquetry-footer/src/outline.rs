@@ -14,6 +14,8 @@ use crate::shapes::ChunkSkipper;
 pub struct RowGroup {
     /// How many rows it has.
     pub rows: u64,
+    /// The number in the file of its first row.
+    pub first_row: u64,
     /// The uncompressed size of its chunks, as the writer gave it.
     pub total_byte_size: i64,
     /// Their stored size, as the writer gave it.

@@ -41,7 +41,8 @@ impl ParquetFile {
     pub(crate) fn for_columns(input: Input, columns: Option<&[&str]>) -> Result<Self> {
         let open = || {
             let extensions = &input.known_modules();
-            let opening = Opening { columns, keys: input.keys(), extensions, ..Opening::default() };
+            let opening =
+                Opening { columns, keys: input.keys(), extensions, limits: input.limits(), ..Opening::default() };
             let (footer, mut doubts) = Footer::inspect_with(&input.pooled_source(&Pool::default(), true)?, &opening)?;
             doubts.seal.take_if(|_| input.ignores_seal);
             doubts.into_iter().next().map_or(Ok(footer), Err)
@@ -53,7 +54,7 @@ impl ParquetFile {
     /// [`new`](Self::new) would refuse it. What it says may be false, and its reads do not use the sidecar.
     pub fn inspect(input: Input) -> Result<(Self, Vec<Error>)> {
         let extensions = &input.known_modules();
-        let opening = Opening { keys: input.keys(), extensions, ..Opening::default() };
+        let opening = Opening { keys: input.keys(), extensions, limits: input.limits(), ..Opening::default() };
         let (footer, doubts) = Footer::inspect_with(&input.source(), &opening).map_err(|error| input.locate(error))?;
         let tail = |source: Arc<dyn Source>| source.read(footer.offset()..source.size());
         let by_sidecar = input.pooled_source(&Pool::default(), true).and_then(tail).err();

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::sync::Arc;
 
-use marquetry_base::{Bytes, Error, Kind, Pool, Result, Source};
+use marquetry_base::{Bytes, Error, Kind, Limits, Pool, Result, Source};
 use marquetry_checksum::sidecar::{self, Sidecar};
 use marquetry_crypto::Decryption;
 
@@ -24,6 +24,7 @@ pub struct Input {
     sidecar: Option<Result<Sidecar>>,
     pub(crate) ignores_seal: bool,
     keys: Option<Decryption>,
+    limits: Limits,
     pub(crate) experiments: Vec<&'static Experiment>,
 }
 
@@ -72,7 +73,15 @@ impl Input {
     }
 
     fn of(store: Store) -> Self {
-        Self { store, name: None, sidecar: None, ignores_seal: false, keys: None, experiments: Vec::new() }
+        Self {
+            store,
+            name: None,
+            sidecar: None,
+            ignores_seal: false,
+            keys: None,
+            limits: Limits::default(),
+            experiments: Vec::new(),
+        }
     }
 
     /// Gives it a name for errors.
@@ -111,6 +120,17 @@ impl Input {
     pub fn with_experiment(mut self, experiment: &'static Experiment) -> Self {
         self.experiments.push(experiment);
         self
+    }
+
+    /// Bounds what its footer, its schema, its pages and each read of it may ask for.
+    #[must_use]
+    pub fn with_limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Its limits.
+    pub fn limits(&self) -> Limits {
+        self.limits
     }
 
     /// The keys that it was given.

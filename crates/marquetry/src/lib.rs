@@ -24,7 +24,7 @@ pub use file::ParquetFile;
 pub use filter::{ColumnName, Comparison, Condition, Explain, Literal, Predicate, col};
 pub use input::Input;
 pub use location::Location;
-pub use marquetry_base::{Bytes, Cause, Error, Kind, Place, Result, Source};
+pub use marquetry_base::{Bytes, Cause, Error, Kind, Limits, Place, Result, Source};
 pub use marquetry_checksum::{FileAlgorithm, FileChecksum, Policy as ChecksumPolicy};
 pub use marquetry_codec::Compression;
 pub use marquetry_column::write::PageVersion;
@@ -51,6 +51,10 @@ fn thread_count(asked: usize) -> usize {
 #[cfg(all(doctest, feature = "encryption"))]
 #[doc = include_str!("../../../docs/encryption.md")]
 struct Encrypting;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/limits.md")]
+struct Limiting;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/prototyping.md")]

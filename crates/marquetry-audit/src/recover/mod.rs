@@ -102,7 +102,7 @@ struct Mended {
 
 impl Mended {
     fn new(input: &Input, like: Option<&ParquetFile>) -> Result<Self> {
-        let mut file = Patched::new(input.expecting_all());
+        let mut file = Patched::new(input);
         if file.size() < MAGIC.len() as u64 {
             return Err(Error::damaged(format!("a file of {} bytes holds nothing to recover", file.size())));
         }
@@ -202,7 +202,7 @@ impl Mended {
 
     /// Why the footer cannot be used, if it cannot. An error is for what rebuilding it would not help.
     fn refusal(&self, trailer: Option<Trailer>) -> Result<Option<Error>> {
-        let (footer, doubts) = match finding(Footer::inspect(&self.file))? {
+        let (footer, doubts) = match finding(Footer::inspect_within(&self.file, self.file.limits))? {
             Ok(opened) => opened,
             Err(error) if error.kind() == Kind::Damaged => return Ok(Some(error)),
             Err(error) => return Err(error),

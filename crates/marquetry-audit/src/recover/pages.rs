@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use marquetry::{Bytes, ChecksumPolicy, Result, Source};
+use marquetry::{Bytes, ChecksumPolicy, Limits, Result, Source};
 use marquetry_base::Pool;
 use marquetry_codec::Codec;
 use marquetry_column::page::{Content, Layout, Page, Pages};
@@ -34,16 +34,17 @@ pub(super) enum After {
 }
 
 /// The pages from the start of a file, up to the first thing that is not one and cannot be stepped over.
-pub(super) fn walk(source: &Arc<dyn Source>, pool: &Pool) -> Result<(Vec<Found>, After)> {
+pub(super) fn walk(source: &Arc<dyn Source>, pool: &Pool, limits: Limits) -> Result<(Vec<Found>, After)> {
+    let mut likely = None;
     let (mut found, mut offset, size) = (Vec::<Found>::new(), MAGIC.len() as u64, source.size());
     while offset < size {
-        let mut pages = Pages::new(source.clone(), offset..size);
+        let mut pages = Pages::new(source.clone(), offset..size).within(limits);
         while let Ok(Some(page)) = finding(pages.next_page())? {
-            let (stored, likely) = (pages.body(&page)?, found.iter().rev().find_map(|it| it.codec));
+            let stored = pages.body(&page)?;
             let is_sound = !matches!(page.content, Content::Other(_))
                 && ChecksumPolicy::VerifyPresent.check(page.crc, &stored).is_ok();
             let Some(codec) = is_sound.then(|| codec_of(&page, &stored, likely, pool)).flatten() else { break };
-            offset = page.body.end;
+            (offset, likely) = (page.body.end, codec.or(likely));
             found.push(Found { page, codec });
         }
         let bytes = source.read(offset..size.min(offset + LOOKAHEAD))?;
@@ -78,11 +79,12 @@ fn codec_of(page: &Page, stored: &Bytes, likely: Option<Codec>, pool: &Pool) -> 
         Content::Data { layout: Layout::V2 { lengths, .. }, .. } => lengths.iter().sum(),
         _ => 0,
     };
-    let (input, mut output) = (stored.get(levels..)?, pool.take(page.uncompressed_len.checked_sub(levels)?).ok()?);
-    if input.is_empty() && output.is_empty() {
+    let (input, len) = (stored.get(levels..)?, page.uncompressed_len.checked_sub(levels)?);
+    if input.is_empty() && len == 0 {
         return Some(None);
     }
     use Codec::{Brotli, Gzip, Lz4Legacy, Lz4Raw, Snappy, Zstd};
     let mut all = likely.into_iter().chain([Snappy, Zstd, Gzip, Lz4Raw, Lz4Legacy, Brotli, Codec::None]);
-    all.find(|codec| codec.decompress(input, &mut output).is_ok()).map(Some)
+    all.find(|codec| codec.check_len(input, len).and_then(|()| codec.decompress(input, &mut pool.take(len)?)).is_ok())
+        .map(Some)
 }

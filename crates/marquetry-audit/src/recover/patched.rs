@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use marquetry::{Bytes, Input, Result, Source};
+use marquetry::{Bytes, Input, Limits, Result, Source};
 
 #[derive(Clone)]
 pub(super) struct Patched {
@@ -14,11 +14,13 @@ pub(super) struct Patched {
     /// How much of the original is kept, and what follows it.
     kept: u64,
     appended: Bytes,
+    pub limits: Limits,
 }
 
 impl Patched {
-    pub fn new(original: Arc<dyn Source>) -> Self {
-        Self { kept: original.size(), original, flips: BTreeMap::new(), appended: Bytes::new() }
+    pub fn new(input: &Input) -> Self {
+        let (original, limits) = (input.expecting_all(), input.limits());
+        Self { kept: original.size(), original, flips: BTreeMap::new(), appended: Bytes::new(), limits }
     }
 
     /// Flips a bit, counted from the byte at `start`.
@@ -33,7 +35,7 @@ impl Patched {
     }
 
     pub fn input(&self) -> Input {
-        Input::from_source(Arc::new(self.clone()))
+        Input::from_source(Arc::new(self.clone())).with_limits(self.limits)
     }
 }
 

@@ -17,7 +17,7 @@ pub(super) fn footer(file: &mut Patched, like: &ParquetFile) -> Result<bool> {
     let Some(pool) = plans.first().map(|plan| plan.pool.clone()) else {
         return Err(marquetry::Error::usage("the like file has no columns"));
     };
-    let (pages, after) = pages::walk(&source, &pool)?;
+    let (pages, after) = pages::walk(&source, &pool, file.limits)?;
     let mut metadata = like.footer().to_metadata(&|_, _| true)?;
     // Level 2 has no index for a chunk of one page, and its writers end each page with a row.
     let ends_rows = like.footer().pages_level() > Level::ONE || pages_end_rows(&metadata, &pages);

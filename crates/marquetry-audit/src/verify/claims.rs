@@ -104,7 +104,8 @@ fn observe(
     };
     let (width, pool, mut decoder) =
         (plan.form.width(), plan.pool.clone(), PageDecoder::new(Arc::new(plan), chunk.codec));
-    let mut pages = Pages::new(chunk.source, chunk.range).decrypted_by(chunk.cipher);
+    let mut pages =
+        Pages::new(chunk.source, chunk.range).decrypted_by(chunk.cipher).within(subject.file.input().limits());
     let (mut found, mut entries, mut row, mut stated) = (Vec::new(), 0, 0, Vec::new());
     while entries < chunk.entries
         && let Some(page) = pages.next_page_with(|header| keep_statistics(header, &mut stated))?

@@ -15,7 +15,7 @@ use marquetry::{Cause, Error, Input, Kind, ParquetFile, ReadOptions, Result, Sou
 use marquetry_checksum::seal::{Seal, Trailer};
 use marquetry_checksum::sidecar;
 use marquetry_column::read::Plan;
-use marquetry_footer::{Footer, MAGIC, Sealing, read_raw, remote_head_fault};
+use marquetry_footer::{Footer, MAGIC, Sealing, find_offset, remote_head_fault};
 use rayon::prelude::*;
 
 use crate::regions::Subject;
@@ -95,7 +95,7 @@ fn not_as_summed() -> String {
 fn check_unopened(error: &Error, source: &dyn Source, progress: &(dyn Fn(u64) + Sync)) -> Result<Findings> {
     let trailer = match error.cause() {
         // The frame is sound, and any seal has matched it.
-        Some(Cause::MissingKey) => search::trailer_before(source, read_raw(source)?.1)?,
+        Some(Cause::MissingKey) => search::trailer_before(source, find_offset(source)?)?,
         _ => search::last_trailer(source)?,
     };
     let by_seal = scan_seal(source, trailer, progress)?;
@@ -204,7 +204,7 @@ fn own_trailer(footer: &Footer, source: &dyn Source, faults: &mut Vec<Fault>) ->
 /// Places an error from opening the file. It lies in the head, in the seal, or from its offset to the file's end.
 fn frame_fault(error: &Error, source: &dyn Source) -> Fault {
     let (start, size) = (error.place().offset.unwrap_or(0), source.size());
-    let footer = read_raw(source).map_or(size, |(_, offset)| offset);
+    let footer = find_offset(source).unwrap_or(size);
     let (part, end) = match start {
         0 => (Part::Footer, size.min(MAGIC.len() as u64)),
         _ if error.cause() == Some(Cause::BrokenSeal) => (Part::Seal, if start < footer { footer } else { size }),

@@ -78,8 +78,10 @@ impl<'a> Walk<'a> {
         let chunk = file.chunk(source, self.row_group, self.column)?;
         chunk.cipher.iter().try_for_each(Cipher::admit_pages)?;
         let is_flat = file.footer().schema().columns()[self.column].max_repetition == 0;
-        let mut pages =
-            Pages::new(source.clone(), chunk.range.clone()).sealed_by(seal.cloned()).decrypted_by(chunk.cipher);
+        let mut pages = Pages::new(source.clone(), chunk.range.clone())
+            .sealed_by(seal.cloned())
+            .decrypted_by(chunk.cipher)
+            .within(file.input().limits());
         let pool = plan.map_or_else(Pool::default, |plan| plan.pool.clone());
         let mut decoder = plan.map(|plan| PageDecoder::new(plan.clone(), chunk.codec));
         let (mut entries, mut offset) = (0, chunk.range.start);

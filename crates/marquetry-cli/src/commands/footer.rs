@@ -4,7 +4,7 @@ use std::io;
 
 use clap::Args;
 use marquetry::{Bytes, Level, Location, ParquetFile, Result};
-use marquetry_footer::{ENCRYPTED_MAGIC, read_raw};
+use marquetry_footer::{ENCRYPTED_MAGIC, read_raw_within};
 use marquetry_format::thrift::FileMetaData;
 use marquetry_format::thrift::level2::{self, Root};
 use marquetry_format::thrift::raw::{self, Value};
@@ -25,7 +25,7 @@ impl Footer {
         self.report.each_file(console, |path, console| {
             let input = self.report.input(path)?;
             let source = input.source();
-            let (mut bytes, offset) = read_raw(&*source)?;
+            let (mut bytes, offset) = read_raw_within(&*source, &input.limits())?;
             let end = source.read(offset + bytes.len() as u64..source.size())?;
             if end.ends_with(&Level::TWO.magic()) {
                 return self.print_modular(path, ParquetFile::new(input)?.footer(), console);

@@ -105,6 +105,7 @@ impl<'a> Listing<'a> {
         let has_tags = cipher.is_some() && footer.algorithm() == Some(EncryptionAlgorithm::Gcm);
         let metadata = chunk.meta_data.ok_or_else(|| Error::damaged("the chunk has no metadata"))?;
         let mut pages = page::Pages::new(file.source(), footer.chunk_range(row_group, index, &metadata)?)
+            .within(file.input().limits())
             .sealed_by(footer.seal().cloned())
             .decrypted_by(cipher);
         let mut seen = 0;

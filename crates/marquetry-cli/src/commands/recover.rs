@@ -5,11 +5,11 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use clap::Args;
-use marquetry::{Kind, ParquetFile, Result};
+use marquetry::{Input, Kind, ParquetFile, Result};
 use marquetry_audit::{FooterSource, Recovery, recover};
 use serde::Serialize;
 
-use crate::input::{KeyFlags, Overrides, Threads};
+use crate::input::{KeyFlags, LimitFlags, Overrides, Threads};
 use crate::output::{Console, Target};
 
 #[derive(Args)]
@@ -31,15 +31,23 @@ pub struct Recover {
     #[command(flatten)]
     keys: KeyFlags,
     #[command(flatten)]
+    limits: LimitFlags,
+    #[command(flatten)]
     threads: Threads,
 }
 
 impl Recover {
     pub fn run(&self, console: &mut Console) -> Result<()> {
         self.threads.start()?;
-        let input = Overrides { ignore_sidecar: self.ignore_sidecar, keys: self.keys.clone(), ..Overrides::default() }
-            .input(&self.input)?;
-        let like = self.like.as_ref().map(ParquetFile::open).transpose()?;
+        let input = Overrides {
+            ignore_sidecar: self.ignore_sidecar,
+            keys: self.keys.clone(),
+            limits: self.limits,
+            ..Overrides::default()
+        }
+        .input(&self.input)?;
+        let like =
+            self.like.as_ref().map(|like| ParquetFile::new(self.limits.apply(Input::open(like)?))).transpose()?;
         let inputs: Vec<_> = [&self.input].into_iter().chain(&self.like).map(PathBuf::as_path).collect();
         let recovery = self.output.write(&inputs, |out| recover(&input, like.as_ref(), out))?;
         if !recovery.is_complete() {

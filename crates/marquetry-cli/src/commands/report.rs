@@ -7,7 +7,7 @@ use clap::Args;
 use marquetry::{Input, Location, ParquetFile, Result};
 use serde::Serialize;
 
-use crate::input::{KeyFlags, expand};
+use crate::input::{KeyFlags, LimitFlags, expand};
 use crate::output::Console;
 use crate::output::text::escape;
 
@@ -21,6 +21,8 @@ pub struct Report {
     json: bool,
     #[command(flatten)]
     keys: KeyFlags,
+    #[command(flatten)]
+    limits: LimitFlags,
 }
 
 /// One file's report, which has the same facts as text and as JSON.
@@ -31,7 +33,7 @@ pub trait Facts: Serialize {
 impl Report {
     /// One of the files, with any keys.
     pub fn input(&self, path: &Location) -> Result<Input> {
-        Input::open(path).map(|input| self.keys.apply(input))
+        Input::open(path).map(|input| self.limits.apply(self.keys.apply(input)))
     }
 
     /// Runs `describe` on each file, and goes on after one that fails.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use marquetry::Result;
 
-use crate::input::{KeyFlags, Overrides, Threads};
+use crate::input::{KeyFlags, LimitFlags, Overrides, Threads};
 use crate::output::Target;
 
 #[derive(Args)]
@@ -21,14 +21,21 @@ pub struct Seal {
     #[command(flatten)]
     keys: KeyFlags,
     #[command(flatten)]
+    limits: LimitFlags,
+    #[command(flatten)]
     threads: Threads,
 }
 
 impl Seal {
     pub fn run(&self) -> Result<()> {
         self.threads.start()?;
-        let input = Overrides { ignore_sidecar: self.ignore_sidecar, keys: self.keys.clone(), ..Overrides::default() }
-            .input(&self.input)?;
+        let input = Overrides {
+            ignore_sidecar: self.ignore_sidecar,
+            keys: self.keys.clone(),
+            limits: self.limits,
+            ..Overrides::default()
+        }
+        .input(&self.input)?;
         self.output.write(&[&self.input], |out| marquetry_audit::seal(&input, out))
     }
 }

@@ -11,7 +11,7 @@ use marquetry_audit::{Fault, Report, Verdict, VerifyOptions, orphaned_sidecars, 
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::input::{KeyFlags, Threads, expand};
+use crate::input::{KeyFlags, LimitFlags, Threads, expand};
 use crate::output::{Console, map, progress};
 
 /// Files are verified this many at a time, so that results come in order and as they are ready.
@@ -30,6 +30,8 @@ pub struct Verify {
     json: bool,
     #[command(flatten)]
     keys: KeyFlags,
+    #[command(flatten)]
+    limits: LimitFlags,
     #[command(flatten)]
     threads: Threads,
 }
@@ -106,7 +108,7 @@ impl Verify {
         let done = AtomicU64::new(0);
         let progress = |bytes: u64| bar.inc(bytes.min(size.saturating_sub(done.fetch_add(bytes, Relaxed))));
         let options = VerifyOptions { deep: self.deep, progress: Some(&progress) };
-        let report = verify_path_with(path, |input| self.keys.apply(input), &options);
+        let report = verify_path_with(path, |input| self.limits.apply(self.keys.apply(input)), &options);
         progress(size);
         report
     }

@@ -10,6 +10,7 @@ use same_file::Handle;
 use super::ipc::Ipc;
 use super::{ObjectReader, Overrides};
 
+#[expect(clippy::large_enum_variant, reason = "a command has one")]
 pub enum Table {
     Parquet(ParquetFile),
     Arrow(Ipc),

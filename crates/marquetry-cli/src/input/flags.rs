@@ -4,11 +4,11 @@ use std::io;
 use std::path::Path;
 
 use arrow_schema::TimeUnit;
-use bytesize::ByteSize;
+
 use clap::{Args, ValueEnum, value_parser};
 use marquetry::{ChecksumPolicy, Input, ParquetFile, ReadOptions, Result, Strings};
 
-use super::KeyFlags;
+use super::{KeyFlags, LimitFlags};
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading")]
@@ -32,9 +32,6 @@ pub struct ReadFlags {
     /// Take the types from the Parquet schema alone
     #[arg(long)]
     ignore_arrow_schema: bool,
-    /// The most memory for decoding, such as 512MiB
-    #[arg(long, value_name = "SIZE")]
-    memory_limit: Option<ByteSize>,
 }
 
 #[derive(Args)]
@@ -51,7 +48,7 @@ impl Threads {
     }
 }
 
-/// The keys for opening a file, and the checks that a user can waive.
+/// The keys and limits for opening a file, and the checks that a user can waive.
 #[derive(Args, Clone, Default)]
 pub struct Overrides {
     /// Read a file whose footer no longer matches its seal
@@ -62,11 +59,13 @@ pub struct Overrides {
     pub ignore_sidecar: bool,
     #[command(flatten)]
     pub keys: KeyFlags,
+    #[command(flatten)]
+    pub limits: LimitFlags,
 }
 
 impl Overrides {
     pub fn apply(&self, input: Input) -> Input {
-        let input = self.keys.apply(input);
+        let input = self.limits.apply(self.keys.apply(input));
         let input = if self.ignore_seal { input.ignore_seal() } else { input };
         if self.ignore_sidecar { input.ignore_sidecar() } else { input }
     }
@@ -127,9 +126,7 @@ impl ReadFlags {
                 Unit::Ns => TimeUnit::Nanosecond,
             });
         }
-        if let Some(limit) = self.memory_limit {
-            options = options.memory_limit(limit.as_u64().try_into().unwrap_or(usize::MAX));
-        }
+
         options
     }
 }

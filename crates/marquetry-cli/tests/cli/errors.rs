@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::StringArray;
 
-use crate::sandbox::{Sandbox, batch};
+use crate::sandbox::{Sandbox, batch, show};
 
 #[test]
 fn bad_files() {
@@ -54,5 +54,25 @@ fn bad_requests() {
         "convert a.parquet out --encoding name=delta_binary_packed",
     ]));
     assert_eq!(sandbox.get("old"), b"old");
+    assert!(!sandbox.path("out").exists());
+}
+
+#[test]
+fn each_command_heeds_the_limits_and_names_the_flag() {
+    let sandbox = Sandbox::new();
+    sandbox.bytes("convert a.parquet b.parquet --level 2");
+    let all = ["--footer-limit 100", "--column-limit 4", "--depth-limit 1", "--page-limit 10"];
+    let of_pages = ["cat IN", "convert IN out", "verify IN --deep", "seal IN out", "recover IN out"].map(|it| (it, 4));
+    let of_footers = [("count IN", 2), ("schema IN", 3), ("meta IN", 3), ("compat IN", 3)];
+    for (command, count) in of_pages.into_iter().chain(of_footers) {
+        for (file, limit) in all[..count].iter().flat_map(|limit| [("a.parquet", limit), ("b.parquet", limit)]) {
+            // Sealing a file of level 2 only copies its bytes.
+            if (command, file, *limit) != ("seal IN out", "b.parquet", all[3]) {
+                let shown = show(&sandbox.pipe(&format!("{} {limit}", command.replace("IN", file)), b""));
+                let flag = limit.split(' ').next().unwrap();
+                assert!(shown.contains(flag) && shown.ends_with("[3]\n"), "{command} {file} {limit}: {shown}");
+            }
+        }
+    }
     assert!(!sandbox.path("out").exists());
 }

@@ -12,6 +12,11 @@ use super::{Engine, Written};
 pub(super) struct Brotli;
 
 impl Engine for Brotli {
+    /// A meta-block gives at most 16 MiB, and stating that length alone takes 3 bytes.
+    fn most(&self, input: &[u8]) -> usize {
+        input.len().div_ceil(3).saturating_mul(16 << 20)
+    }
+
     /// The library's own bound holds only for its one-shot call, which can start again without compression.
     fn bound(&self, len: usize) -> usize {
         len.saturating_add(len / 64 + 1024)

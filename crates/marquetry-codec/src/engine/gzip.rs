@@ -17,6 +17,11 @@ thread_local! {
 pub(super) struct Gzip;
 
 impl Engine for Gzip {
+    /// The longest match, of 258 bytes, takes at least 2 bits.
+    fn most(&self, input: &[u8]) -> usize {
+        input.len().saturating_mul(258 * 4)
+    }
+
     fn bound(&self, len: usize) -> usize {
         compress_bound(Format::Gzip, len)
     }

@@ -21,6 +21,11 @@ pub(super) enum Lz4 {
 }
 
 impl Engine for Lz4 {
+    /// Each byte of a match length stands for at most 255.
+    fn most(&self, input: &[u8]) -> usize {
+        input.len().saturating_mul(255)
+    }
+
     fn bound(&self, len: usize) -> usize {
         get_maximum_output_size(len)
     }

@@ -25,6 +25,11 @@ pub(crate) trait Engine {
     /// The caller has checked the level and the room.
     fn compress(&self, level: i32, input: &[u8], output: &mut [u8]) -> Written;
 
+    /// A length that `input` cannot decompress to more than, found without decompressing it.
+    fn most(&self, _input: &[u8]) -> usize {
+        usize::MAX
+    }
+
     /// Fails unless all of `input` is used. The caller checks that `output` is full.
     fn decompress(&self, input: &[u8], output: &mut [u8]) -> Written;
 }
@@ -55,6 +60,10 @@ pub(crate) fn of(codec: Codec) -> Result<&'static dyn Engine> {
 struct Uncompressed;
 
 impl Engine for Uncompressed {
+    fn most(&self, input: &[u8]) -> usize {
+        input.len()
+    }
+
     fn bound(&self, len: usize) -> usize {
         len
     }

@@ -1,6 +1,6 @@
 use std::cell::RefCell;
 
-use snap::raw::{Decoder, Encoder, max_compress_len};
+use snap::raw::{Decoder, Encoder, decompress_len, max_compress_len};
 
 use super::{Engine, Written};
 
@@ -11,6 +11,11 @@ thread_local! {
 pub(super) struct Snappy;
 
 impl Engine for Snappy {
+    /// A block states its length, and its densest element copies 64 bytes in 3.
+    fn most(&self, input: &[u8]) -> usize {
+        decompress_len(input).unwrap_or(0).min(input.len().saturating_mul(22))
+    }
+
     fn bound(&self, len: usize) -> usize {
         max_compress_len(len)
     }

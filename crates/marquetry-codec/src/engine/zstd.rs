@@ -1,6 +1,6 @@
 use std::cell::RefCell;
 
-use zstd::zstd_safe::{CCtx, DCtx, compress_bound, get_error_name};
+use zstd::zstd_safe::{CCtx, DCtx, compress_bound, find_frame_compressed_size, get_error_name, get_frame_content_size};
 
 use super::{Engine, Written};
 
@@ -12,6 +12,13 @@ thread_local! {
 pub(super) struct Zstd;
 
 impl Engine for Zstd {
+    /// A block gives at most 128 KiB, and takes at least 4 bytes. A frame usually states its length too.
+    fn most(&self, input: &[u8]) -> usize {
+        let is_one_frame = find_frame_compressed_size(input) == Ok(input.len());
+        let stated = get_frame_content_size(input).ok().flatten().filter(|_| is_one_frame);
+        stated.and_then(|len| len.try_into().ok()).unwrap_or(usize::MAX).min(input.len().saturating_mul(32 << 10))
+    }
+
     fn bound(&self, len: usize) -> usize {
         compress_bound(len)
     }

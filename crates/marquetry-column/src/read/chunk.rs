@@ -55,8 +55,8 @@ impl ChunkReader {
             return Err(Error::damaged(message).at_offset(range.start));
         }
         Ok(Self {
+            pages: Pages::new(source, range).decrypted_by(cipher).within(plan.limits),
             plan,
-            pages: Pages::new(source, range).decrypted_by(cipher),
             codec,
             dictionary: None,
             unread_dictionary: None,

@@ -12,7 +12,7 @@ mod values;
 use std::ops::Range;
 use std::sync::Arc;
 
-use marquetry_base::{Buffer, Bytes, Pool, Result, Source};
+use marquetry_base::{Buffer, Bytes, Limits, Pool, Result, Source};
 use marquetry_checksum::Policy;
 use marquetry_codec::Codec;
 use marquetry_compat::Quirks;
@@ -48,6 +48,8 @@ pub struct Plan {
     pub claims: Vec<Claim>,
     /// Where buffers come from.
     pub pool: Pool,
+    /// Of these, the size of a page applies.
+    pub limits: Limits,
 }
 
 impl Plan {
@@ -63,6 +65,7 @@ impl Plan {
             quirks: Quirks::default(),
             claims: Vec::new(),
             pool: Pool::default(),
+            limits: Limits::default(),
         }
     }
 

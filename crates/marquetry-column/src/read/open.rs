@@ -48,6 +48,7 @@ pub(super) fn decompress(plan: &Plan, codec: Codec, stored: Bytes, len: usize) -
         }
         return Ok(stored);
     }
+    codec.check_len(&stored, len)?;
     let mut plain = plan.pool.take(len)?;
     codec.decompress(&stored, &mut plain)?;
     Ok(plain.freeze())

@@ -337,7 +337,8 @@ pub(super) fn read_dictionary(plan: &Plan, encoding: Encoding, data: Bytes, len:
         None if plan.column.physical == Physical::Boolean => len.div_ceil(8),
         None => len.saturating_mul(4),
     };
-    if least > data.len() {
+    // Values of no bytes are all the same, so a dictionary has no use for many.
+    if least.max(len / 8) > data.len() {
         return Err(Error::damaged(format!("a dictionary page of {} bytes cannot hold {len} values", data.len())));
     }
     let converted_size = len.saturating_mul(plan.form.width());

@@ -73,10 +73,16 @@ pub(crate) fn open(
     if root.num_buckets < 1 || root.num_fields < 0 || root.num_columns < 0 {
         return Err(Error::damaged("the footer counts no bucket, or fewer than no fields"));
     }
+    opening.limits.check_columns(root.num_columns as usize)?;
     let extensions = extensions(&root, opening)?;
     let firsts = [root.schema, root.row_groups, root.metadata, root.placement].into_iter();
     let firsts = firsts.chain([root.brief_metadata, root.statistics, root.indexes].into_iter().flatten());
     let first = firsts.chain(extensions.iter().map(|it| it.1)).map(i64::cast_unsigned).min().unwrap_or(0);
+    // Finding the first module may cost a request, which a smaller file is spared.
+    if frame.size() > opening.limits.footer_bytes {
+        let modules = seal.extent(frame, first)?.map_or(0, |extent| seal.trailer().range().start - extent.start);
+        opening.limits.check_footer(modules + frame.footer().len() as u64)?;
+    }
     let mut store =
         Store { source: Held { last: frame.fetched(), size: frame.size(), rest: shared.cloned() }, seal: seal.clone() };
     if shared.is_none() {
@@ -89,8 +95,8 @@ pub(crate) fn open(
     let is_partial = opening.columns.is_some();
     let schema = Section::new("schema", root.schema, root.num_buckets as usize, !is_partial);
     let fields = match opening.columns {
-        Some(names) => Fields::named(&root, names, &|bucket| fetch(&schema, bucket))?,
-        None => Fields::all(&root, &|bucket| fetch(&schema, bucket))?,
+        Some(names) => Fields::named(&root, &opening.limits, names, &|bucket| fetch(&schema, bucket))?,
+        None => Fields::all(&root, &opening.limits, &|bucket| fetch(&schema, bucket))?,
     };
     let groups = Section::single("row groups", root.row_groups);
     let groups = store.open(&groups, 0, footer_key.as_ref(), |bytes| Ok(RowGroups::decode(bytes)?.0.row_groups))?;
@@ -98,7 +104,7 @@ pub(crate) fn open(
     if groups.len() as u64 * root.num_columns as u64 > frame.size() + MOST_EMPTY_CHUNKS as u64 {
         return Err(Error::damaged("the footer counts more chunks than the file has bytes"));
     }
-    let row_groups =
+    let mut row_groups =
         groups.into_iter().map(|it| row_group(it, fields.columns.len(), is_partial)).collect::<Result<Vec<_>>>()?;
     let brief = root.brief_metadata.filter(|_| is_partial);
     let notes = Section::single("metadata", brief.unwrap_or(root.metadata));
@@ -129,7 +135,7 @@ pub(crate) fn open(
     Ok(Footer {
         offset: frame.offset,
         version: 0,
-        rows: check_row_groups(&row_groups, fields.schema.columns().len(), frame.offset)?,
+        rows: check_row_groups(&mut row_groups, fields.schema.columns().len(), frame.offset)?,
         schema: fields.schema,
         row_groups,
         chunks: Chunks::Modular(modules.into()),
@@ -166,6 +172,7 @@ fn row_group(stored: RowGroupSummary, columns: usize, is_partial: bool) -> Resul
     let rows = stored.num_rows;
     Ok(RowGroup {
         rows: rows.try_into().map_err(|_| Error::damaged(format!("a row group claims {rows} rows")))?,
+        first_row: 0,
         total_byte_size: stored.uncompressed_size,
         total_compressed_size: Some(stored.stored_size),
         file_offset: Some(stored.offset),
@@ -200,7 +207,9 @@ impl Modules {
     /// What reading a chunk takes.
     pub fn placement(&self, footer: &Footer, row_group: usize, column: usize) -> Result<ColumnChunk<'_>> {
         let (own, physical) = (&self.columns[column], footer.schema().columns()[column].physical);
-        let load = || self.store.open(&self.placement, own.number, self.footer_key.as_ref(), Placement::decode);
+        let bytes_per_chunk = || self.store.source.size / (footer.row_groups().len() * self.columns.len()) as u64;
+        let decode = |bytes: &Bytes| Placement::decode(bytes, bytes_per_chunk());
+        let load = || self.store.open(&self.placement, own.number, self.footer_key.as_ref(), decode);
         let metadata =
             cached(&own.placement, load)?.chunk(row_group, &footer.row_groups()[row_group], physical.thrift())?;
         let key = (!own.key.is_empty()).then(|| ColumnCryptoMetaData::decode(&own.key)).transpose()?;

@@ -62,8 +62,17 @@ impl Placement {
         placement.encode(out);
     }
 
-    pub fn decode(bytes: &Bytes) -> Result<Self> {
+    /// Each chunk gets a copy of its form, so the file's `bytes_per_chunk` bound the length of a form's lists.
+    pub fn decode(bytes: &Bytes, bytes_per_chunk: u64) -> Result<Self> {
         let (stored, _) = stored::Placement::decode(bytes)?;
+        let entries = |form: &ChunkForm| {
+            form.encodings.len()
+                + form.encoding_stats.as_ref().map_or(0, Vec::len)
+                + form.key_values.as_ref().map_or(0, Vec::len)
+        };
+        if stored.forms.iter().any(|form| entries(form) as u64 / 64 > bytes_per_chunk) {
+            return Err(Error::damaged("the forms of the chunks are far larger than the file"));
+        }
         let form = |ChunkForm { codec, encodings, encoding_stats, key_values }| {
             let pairs = key_values.as_deref().map(|pairs| owned_pairs(bytes, pairs));
             (ColumnMetaData { codec, encodings, encoding_stats, ..ColumnMetaData::default() }, pairs)

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use marquetry_base::{Bytes, Error, Result};
+use marquetry_base::{Bytes, Error, Limits, Result};
 use marquetry_checksum::page_crc;
 use marquetry_crypto::{Encryptor, Protection};
 use marquetry_format::schema::{Annotation, Node as TreeNode, Repetition, Schema};
@@ -114,12 +114,12 @@ pub(super) struct Fields {
 type Fetch<'a> = &'a dyn Fn(usize) -> Result<Bytes>;
 
 impl Fields {
-    pub fn all(root: &Root, fetch: Fetch) -> Result<Self> {
+    pub fn all(root: &Root, limits: &Limits, fetch: Fetch) -> Result<Self> {
         let buckets =
             (0..root.num_buckets as usize).map(|number| Ok((number, fetch(number)?))).collect::<Result<Vec<_>>>()?;
         let fields = decode(root, &buckets, &|_| true)?;
         let is_whole = fields.iter().map(|(field, _)| field.position).eq(0..root.num_fields);
-        let all = Self::new(root, fields)?;
+        let all = Self::new(root, limits, fields)?;
         match is_whole && all.columns.iter().map(|(number, _)| *number).eq(0..root.num_columns as usize) {
             true => Ok(all),
             false => Err(Error::damaged("the schema's fields and columns are not those that the root counts")),
@@ -127,16 +127,16 @@ impl Fields {
     }
 
     /// The fields that dotted `names` may lie in. A field's own name may hold dots too.
-    pub fn named(root: &Root, names: &[&str], fetch: Fetch) -> Result<Self> {
+    pub fn named(root: &Root, limits: &Limits, names: &[&str], fetch: Fetch) -> Result<Self> {
         let starts = |name: &&'_ str| name.match_indices('.').map(|(at, _)| at).chain([name.len()]).collect::<Vec<_>>();
         let heads: BTreeSet<_> =
             names.iter().flat_map(|it| starts(it).into_iter().map(|end| &it.as_bytes()[..end])).collect();
         let numbers: BTreeSet<_> = heads.iter().map(|head| bucket_of(head, root.num_buckets as usize)).collect();
         let buckets = numbers.into_iter().map(|number| Ok((number, fetch(number)?))).collect::<Result<Vec<_>>>()?;
-        Self::new(root, decode(root, &buckets, &|name| heads.contains(name))?)
+        Self::new(root, limits, decode(root, &buckets, &|name| heads.contains(name))?)
     }
 
-    fn new(root: &Root, fields: Vec<(Field, &Bytes)>) -> Result<Self> {
+    fn new(root: &Root, limits: &Limits, fields: Vec<(Field, &Bytes)>) -> Result<Self> {
         let mut elements = Vec::with_capacity(1 + fields.iter().map(|(field, _)| field.nodes.len()).sum::<usize>());
         elements.push(SchemaElement {
             name: root.schema_name,
@@ -158,7 +158,7 @@ impl Fields {
             }
             counts.push(columns.len() - before);
         }
-        let schema = Schema::from_elements(&elements)?;
+        let schema = Schema::from_elements_within(&elements, limits)?;
         // Otherwise the nodes of one field would run on into the next.
         if !schema.fields().iter().map(TreeNode::leaf_count).eq(counts)
             || !columns.iter().map(|(number, _)| *number).chain([root.num_columns as usize]).is_sorted_by(|a, b| a < b)

@@ -1,6 +1,6 @@
 //! Writing the modules, the seal and the root.
 
-use marquetry_base::{Error, Result};
+use marquetry_base::{Error, Limits, Result};
 use marquetry_checksum::seal::{Entry, Sealer};
 use marquetry_compat::Level;
 use marquetry_crypto::{Cipher, Encryptor};
@@ -55,7 +55,10 @@ pub fn write_modular(
     encryptor: Option<&Encryptor>,
     out: &mut Vec<u8>,
 ) -> Result<()> {
-    let schema = Schema::from_elements(&metadata.schema)?;
+    let schema = Schema::from_elements_within(
+        &metadata.schema,
+        &Limits::new().schema_depth(Limits::DEEPEST).columns(usize::MAX),
+    )?;
     let columns = schema.columns().len();
     let groups = metadata.row_groups.iter().map(|group| summary(group, columns)).collect::<Result<Vec<_>>>()?;
     if groups.iter().filter(|group| group.num_rows == 0).count() * columns > MOST_EMPTY_CHUNKS {

@@ -1,20 +1,28 @@
 //! The tree to and from the footer's depth-first list.
 
-use marquetry_base::{Error, Result};
+use marquetry_base::{Error, Limits, Result};
 
-use super::{Annotation, Content, Node, Physical, Repetition, Schema, check_depth};
+use super::{Annotation, Content, Node, Physical, Repetition, Schema};
 use crate::thrift::{FieldRepetitionType, SchemaElement, Type};
 
 impl Schema {
     /// The schema that a footer's elements describe.
     pub fn from_elements(elements: &[SchemaElement]) -> Result<Self> {
+        Self::from_elements_within(elements, &Limits::default())
+    }
+
+    /// The same, with other limits on its depth and its columns.
+    pub fn from_elements_within(elements: &[SchemaElement], limits: &Limits) -> Result<Self> {
         let (root, rest) = elements.split_first().ok_or_else(|| Error::damaged("the schema has no root"))?;
-        let mut walk = Walk { unclaimed: rest.len(), elements: rest.iter() };
+        if rest.len() > limits.columns {
+            limits.check_columns(rest.iter().filter(|element| element.num_children.unwrap_or(0) == 0).count())?;
+        }
+        let mut walk = Walk { unclaimed: rest.len(), elements: rest.iter(), limits };
         let fields = walk.children(root, 0)?;
         if walk.unclaimed > 0 {
             return Err(Error::damaged(format!("{} elements of the schema belong to no group", walk.unclaimed)));
         }
-        Self::new(String::from_utf8_lossy(root.name), fields)
+        Self::build(String::from_utf8_lossy(root.name).into(), fields, Limits::DEEPEST)
     }
 
     /// The elements for a footer.
@@ -31,6 +39,7 @@ struct Walk<'e, 'a> {
     elements: std::slice::Iter<'e, SchemaElement<'a>>,
     /// How many elements no group has yet counted as its children. It bounds all allocations together.
     unclaimed: usize,
+    limits: &'e Limits,
 }
 
 impl Walk<'_, '_> {
@@ -42,7 +51,7 @@ impl Walk<'_, '_> {
         self.unclaimed -= count;
         let mut children = Vec::with_capacity(count);
         for _ in 0..count {
-            check_depth(depth)?;
+            self.limits.check_depth(depth + 1)?;
             let element = self.elements.next().expect("a claimed element exists");
             // Some writers give leaves a child count of 0, and some give groups a type.
             let content = match (element.num_children, element.r#type) {

@@ -15,7 +15,7 @@ pub use column::{Column, Order};
 use marquetry_base::{Error, Result};
 pub use node::{Content, Node, Physical, Repetition};
 
-/// The most nodes that a column's path can have.
+/// The most nodes on a column's path in a schema that is made here. One from a file may have [more](marquetry_base::Limits).
 pub const MAX_DEPTH: usize = 128;
 
 /// A file's fields, and the columns that store them. It displays as `message name { ... }`.
@@ -40,15 +40,22 @@ struct Link {
 impl Schema {
     /// A schema whose root has this name and these fields.
     pub fn new(name: impl Into<String>, fields: Vec<Node>) -> Result<Self> {
+        Self::build(name.into(), fields, MAX_DEPTH)
+    }
+
+    fn build(name: String, fields: Vec<Node>, depth: usize) -> Result<Self> {
         let columns = Vec::with_capacity(fields.len());
-        let mut schema = Self { name: name.into(), fields: Vec::new(), columns, groups: Vec::new() };
-        schema.add_columns(&fields, None, (0, 0), 0)?;
+        let mut schema = Self { name, fields: Vec::new(), columns, groups: Vec::new() };
+        schema.add_columns(&fields, None, (0, 0), depth)?;
         Ok(Self { fields, ..schema })
     }
 
-    fn add_columns(&mut self, nodes: &[Node], parent: Option<usize>, levels: (u8, u8), depth: usize) -> Result<()> {
+    /// The nodes may nest `room` deep.
+    fn add_columns(&mut self, nodes: &[Node], parent: Option<usize>, levels: (u8, u8), room: usize) -> Result<()> {
         for (index, node) in nodes.iter().enumerate() {
-            check_depth(depth)?;
+            if room == 0 {
+                return Err(Error::limit(format!("the schema nests more than {MAX_DEPTH} deep")));
+            }
             let link = Link { parent, index };
             let max_definition = levels.0 + u8::from(node.repetition != Repetition::Required);
             let max_repetition = levels.1 + u8::from(node.repetition == Repetition::Repeated);
@@ -63,7 +70,7 @@ impl Schema {
                 Content::Group(ref children) => {
                     let group = self.groups.len();
                     self.groups.push(link);
-                    self.add_columns(children, Some(group), (max_definition, max_repetition), depth + 1)?;
+                    self.add_columns(children, Some(group), (max_definition, max_repetition), room - 1)?;
                 }
             }
         }
@@ -98,14 +105,5 @@ impl Schema {
         let node = &siblings[link.index];
         path.push(&node.name);
         node
-    }
-}
-
-/// Checks a node that has this many ancestors besides the root.
-fn check_depth(ancestors: usize) -> Result<()> {
-    if ancestors < MAX_DEPTH {
-        Ok(())
-    } else {
-        Err(Error::limit(format!("the schema nests more than {MAX_DEPTH} deep")))
     }
 }

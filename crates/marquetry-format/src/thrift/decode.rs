@@ -126,16 +126,13 @@ impl<'a, T: Decode<'a>> Decode<'a> for Option<T> {
     }
 }
 
-/// An element can be far larger in memory than on the wire, so a length is trusted only for this many bytes.
-const MAX_RESERVATION: usize = 4 << 20;
-
 impl<'a, T: Decode<'a>> Decode<'a> for Vec<T> {
     const WIRE: WireType = WireType::LIST;
     const NAMES: Names = T::NAMES;
 
     fn read(&mut self, reader: &mut Reader<'a>) -> Result<()> {
         let (_, length) = reader.list()?;
-        *self = Vec::with_capacity(length.min(MAX_RESERVATION / size_of::<T>().max(1)));
+        *self = reader.room_for(length)?;
         (0..length).try_for_each(|_| self.push_mut(T::default()).read(reader))
     }
 

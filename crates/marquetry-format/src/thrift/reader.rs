@@ -1,6 +1,6 @@
 //! The compact protocol's building blocks, read from a slice.
 
-use marquetry_base::{Error, Result};
+use marquetry_base::{Error, Result, try_with_capacity};
 
 /// How a value is laid out: the low four bits of a field or list header.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,18 +49,25 @@ impl WireType {
 /// The most bytes that a varint can have.
 pub(super) const MAX_VARINT: usize = 10;
 
+/// An element can be hundreds of times larger in memory than on the wire, though no real one is. So all lists together
+/// may take this much for each byte of the input, and a fixed amount more.
+const MEMORY_PER_BYTE: usize = 64;
+const FREE_MEMORY: usize = 16 << 20;
+
 /// A cursor over Thrift bytes, for callers that decode only a part of a struct.
 #[derive(Clone, Copy, Debug)]
 pub struct Reader<'a> {
     pub(super) bytes: &'a [u8],
     pub(super) position: usize,
+    /// The memory that the lists read so far take.
+    listed: usize,
 }
 
 impl<'a> Reader<'a> {
     /// A reader at the start of `bytes`.
     #[inline]
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, position: 0 }
+        Self { bytes, position: 0, listed: 0 }
     }
 
     /// How many bytes have been read. After an error, this is where it was found.
@@ -101,6 +108,16 @@ impl<'a> Reader<'a> {
         let header = self.byte()?;
         let length = if header >> 4 == 15 { self.varint()? } else { u64::from(header >> 4) };
         Ok((WireType(header & 15), self.within_rest(length)?))
+    }
+
+    /// Room for a list's elements, if the bytes can justify it.
+    #[inline(always)]
+    pub(super) fn room_for<T>(&mut self, length: usize) -> Result<Vec<T>> {
+        self.listed = self.listed.saturating_add(length.saturating_mul(size_of::<T>()));
+        if self.listed.saturating_sub(FREE_MEMORY) / MEMORY_PER_BYTE > self.bytes.len() {
+            return Err(too_many(length));
+        }
+        try_with_capacity(length)
     }
 
     /// A map's key and value types, and its length.
@@ -171,6 +188,11 @@ pub(super) fn varint_too_long() -> Error {
 #[cold]
 fn too_wide(value: i64, size: usize) -> Error {
     Error::damaged(format!("{value} does not fit a Thrift i{}", size * 8))
+}
+
+#[cold]
+fn too_many(length: usize) -> Error {
+    Error::damaged(format!("a Thrift list has too few bytes for {length} elements of its type"))
 }
 
 #[cold]

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use arrow_array::{RecordBatch, RecordBatchOptions, new_null_array};
+use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_schema::{DataType, Field, FieldRef, Schema, SchemaRef};
-use marquetry_base::{Error, Kind, Result};
+use marquetry_base::{Error, Kind, Pool, Result};
 use rayon::prelude::*;
 
-use super::conform::conform;
+use super::conform::{conform, nulls};
 use super::shells::Shells;
 use super::unify::Unifier;
 use super::{Dataset, Skipped, hive, overlapped};
@@ -37,6 +37,8 @@ pub(super) struct Planned {
     file: Option<ParquetFile>,
     schema: SchemaRef,
     pub size: u64,
+    /// The budget for the nulls of columns that it lacks.
+    memory: usize,
     pub is_small: bool,
     pub rows: u64,
     /// The names that the read asks about and the file has.
@@ -167,7 +169,18 @@ impl Job {
             let is_pipe = || !self.dataset.is_remote(number) && !self.dataset.path(number).is_file();
             let fits = |bytes| kept.fetch_add(bytes, Relaxed) < KEPT_BYTES || is_pipe();
             let is_kept = number == numbers[0] || file.input.held_bytes().is_some_and(fits);
-            Ok(Planned { number, file: is_kept.then_some(file), schema, size, is_small, rows, has, fields: [].into() })
+            let memory = self.options.memory_for(&file.input);
+            Ok(Planned {
+                number,
+                memory,
+                file: is_kept.then_some(file),
+                schema,
+                size,
+                is_small,
+                rows,
+                has,
+                fields: [].into(),
+            })
         };
         let is_parallel = numbers.len() > 1 && crate::thread_count(self.options.threads) > 1;
         let is_remote = numbers.iter().any(|number| self.dataset.is_remote(*number));
@@ -268,17 +281,19 @@ impl Job {
     }
 
     /// Adds the partition values, and nulls for the columns that the file lacks.
-    pub fn complete(&self, planned: &Planned, batch: &RecordBatch) -> RecordBatch {
+    pub fn complete(&self, planned: &Planned, batch: &RecordBatch) -> Result<RecordBatch> {
+        let pool = &Pool::new(planned.memory);
         let column = |(field, own): (&FieldRef, &Option<usize>)| match own.map(|own| batch.column(own)) {
-            Some(array) => conform(array, field.data_type()),
+            Some(array) => conform(array, field.data_type(), pool),
             None if self.key(field.name()).is_some() => {
-                hive::array(self.value(planned.number, field.name()), field.data_type(), batch.num_rows())
+                Ok(hive::array(self.value(planned.number, field.name()), field.data_type(), batch.num_rows()))
             }
-            None => new_null_array(field.data_type(), batch.num_rows()),
+            None => nulls(field.data_type(), batch.num_rows(), pool),
         };
-        let columns = self.schema.fields().iter().zip(&*planned.fields).map(column).collect();
+        let columns = self.schema.fields().iter().zip(&*planned.fields).map(column).collect::<Result<_>>();
+        let columns = columns.map_err(|error| error.in_file(self.dataset.path(planned.number).display()))?;
         let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
-        RecordBatch::try_new_with_options(self.schema.clone(), columns, &options)
-            .expect("the schemas have been matched")
+        Ok(RecordBatch::try_new_with_options(self.schema.clone(), columns, &options)
+            .expect("the schemas have been matched"))
     }
 }

@@ -23,7 +23,7 @@ pub use read::{DatasetReader, Skipped};
 pub use write::DatasetWriter;
 pub(crate) use write::occupied;
 
-use crate::{Decryption, Input, Location, ParquetFile, ReadOptions};
+use crate::{Decryption, Input, Limits, Location, ParquetFile, ReadOptions};
 
 /// How many objects are opened at once.
 const OVERLAP: usize = 32;
@@ -34,6 +34,7 @@ pub struct Dataset {
     parts: Arc<[Part]>,
     prepare: Arc<dyn Fn(Input) -> Input + Send + Sync>,
     keys: Option<Decryption>,
+    limits: Limits,
     skips_damaged: bool,
 }
 
@@ -58,7 +59,13 @@ impl Dataset {
         if parts.is_empty() {
             return Err(Error::usage("a dataset needs at least one path"));
         }
-        Ok(Self { parts: parts.into(), prepare: Arc::new(|input| input), keys: None, skips_damaged: false })
+        Ok(Self {
+            parts: parts.into(),
+            prepare: Arc::new(|input| input),
+            keys: None,
+            limits: Limits::default(),
+            skips_damaged: false,
+        })
     }
 
     /// Its files, in order.
@@ -83,6 +90,12 @@ impl Dataset {
         Self { keys: Some(keys.into()), ..self }
     }
 
+    /// Gives each file these limits, as [`Input::with_limits`] does.
+    #[must_use]
+    pub fn with_limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
     /// Passes each file through `prepare` before it is opened, such as [`Input::ignore_sidecar`].
     #[must_use]
     pub fn map_inputs(self, prepare: impl Fn(Input) -> Input + Send + Sync + 'static) -> Self {
@@ -96,7 +109,7 @@ impl Dataset {
     }
 
     fn open_part(&self, number: usize, columns: Option<&[&str]>) -> Result<ParquetFile> {
-        let input = Input::open(&self.parts[number].location)?;
+        let input = Input::open(&self.parts[number].location)?.with_limits(self.limits);
         ParquetFile::for_columns((self.prepare)(self.keys.iter().cloned().fold(input, Input::with_keys)), columns)
     }
 

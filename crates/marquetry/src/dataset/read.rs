@@ -15,6 +15,8 @@ use crate::{Explain, ReadOptions, Reader};
 
 /// Remote files are started together up to this size in all, so that their requests overlap.
 const RUN_BYTES: u64 = 64 << 20;
+/// About the most that is decoded of a small file before its turn.
+const READY_BYTES: usize = 16 << 20;
 
 /// The record batches of a dataset, in file order. It ends after its first error.
 pub struct DatasetReader {
@@ -53,7 +55,18 @@ impl Started {
     fn new(job: &Job, mut planned: Planned, wanted: u64, is_read_whole: bool) -> Self {
         let threads = if is_read_whole { 1 } else { job.options.threads };
         let (ready, reader, explain) = match job.read(&mut planned, wanted, threads) {
-            Ok(mut reader) if is_read_whole => (reader.by_ref().collect(), None, reader.explain()),
+            Ok(mut reader) if is_read_whole => {
+                // A small file can hold huge values, and its other batches then wait until they are wanted.
+                let (mut ready, mut bytes) = (VecDeque::new(), 0);
+                while bytes <= READY_BYTES
+                    && let Some(batch) = reader.next()
+                {
+                    bytes += batch.as_ref().map_or(0, RecordBatch::get_array_memory_size);
+                    ready.push_back(batch);
+                }
+                let explain = reader.explain();
+                (ready, (bytes > READY_BYTES).then_some(reader), explain)
+            }
             Ok(mut reader) => {
                 reader.announce();
                 (VecDeque::new(), Some(reader), Explain::default())
@@ -118,7 +131,7 @@ impl DatasetReader {
             let Some(current) = self.started.front_mut() else { break };
             match current.ready.pop_front().or_else(|| current.reader.as_mut()?.next()) {
                 Some(Ok(batch)) => {
-                    if let Some(batch) = self.finish.apply(self.job.complete(&current.planned, &batch))? {
+                    if let Some(batch) = self.finish.apply(self.job.complete(&current.planned, &batch)?)? {
                         return Ok(Some(batch));
                     }
                     continue;

@@ -96,8 +96,9 @@ fn merged_fields(known: &Fields, other: &Fields) -> Result<Fields, Conflict> {
         true => Ok(field.clone()),
         false => Err(Conflict::new(field, Clash::Lacks(lacking))),
     };
-    let old = known.iter().map(|it| other.find(it.name()).map_or_else(|| alone(it, 1), |(_, other)| merged(it, other)));
-    old.chain(other.iter().filter(|it| known.find(it.name()).is_none()).map(|it| alone(it, 0))).collect()
+    let [ours, theirs] = [known, other].map(|all| all.iter().map(|it| (it.name(), it)).collect::<HashMap<_, _>>());
+    let old = known.iter().map(|it| theirs.get(it.name()).map_or_else(|| alone(it, 1), |other| merged(it, other)));
+    old.chain(other.iter().filter(|it| !ours.contains_key(it.name())).map(|it| alone(it, 0))).collect()
 }
 
 fn has_distinct_names(fields: &Fields) -> bool {

@@ -30,12 +30,13 @@ impl InFile {
 
     /// Each column's plan holds the list, so a file must not choose its size.
     pub const MOST: usize = 64;
+    const LONGEST_NAME: usize = 128;
 
     pub fn encodings(&self) -> Vec<Claim> {
         let claim = |(named, hook): &(Declaration, Option<&'static Hook>)| {
             let Addition::Encoding(id) = named.addition else { return None };
             let encoding = if let Some(&Hook::Encoding(encoding)) = *hook { Some(encoding) } else { None };
-            Some(Claim { id: Encoding(id), name: named.name.to_string(), encoding })
+            Some(Claim { id: Encoding(id), name: named.name.chars().take(Self::LONGEST_NAME).collect(), encoding })
         };
         self.0.iter().filter_map(claim).collect()
     }
@@ -56,7 +57,7 @@ impl InFile {
 impl Input {
     /// What a file names that cannot be opened, perhaps for want of one of its modules.
     pub(crate) fn named_experiments(&self) -> Vec<Declaration> {
-        let opening = Opening { ignores_extensions: true, ..Opening::default() };
+        let opening = Opening { ignores_extensions: true, limits: self.limits(), ..Opening::default() };
         let named = Footer::inspect_with(&self.source(), &opening).map(|(footer, _)| InFile::new(&footer, &[]).0);
         named.into_iter().flatten().map(|(named, _)| named).collect()
     }

@@ -9,10 +9,10 @@ use arrow_array::{
 };
 use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_schema::{ArrowError, DataType, FieldRef};
-use marquetry_base::{Bytes, Error, Result};
+use marquetry_base::{Bytes, Error, Pool, Result};
 use marquetry_column::read::{Batch, Shape};
 
-use super::{Job, arrays, encoded};
+use super::{Job, admit_nulls, arrays, encoded};
 use crate::schema::bind::BoundColumn;
 use crate::schema::item_field;
 
@@ -83,7 +83,8 @@ impl Assembler<'_> {
         if let Some(other) = (first + 1..self.next).find(|other| self.leaves[*other].shapes[depth] != shape) {
             return Err(self.job.in_column(disagreement(), other));
         }
-        nest(data_type, shape, children, hidden.cloned(), nulls).map_err(|error| self.job.in_column(error, first))
+        nest(&self.job.pool, data_type, shape, children, hidden.cloned(), nulls)
+            .map_err(|error| self.job.in_column(error, first))
     }
 }
 
@@ -92,6 +93,7 @@ fn disagreement() -> Error {
 }
 
 fn nest(
+    pool: &Pool,
     data_type: &DataType,
     shape: Shape,
     mut children: Vec<ArrayRef>,
@@ -113,7 +115,7 @@ fn nest(
             Arc::new(GenericListViewArray::from(list::<i64>(item, offsets, items, nulls)?))
         }
         DataType::FixedSizeList(item, size) => {
-            Arc::new(fixed_size_list(item, *size, arrays::list_offsets(offsets), items, hidden)?)
+            Arc::new(fixed_size_list(pool, item, *size, arrays::list_offsets(offsets), items, hidden)?)
         }
         DataType::Map(entry, sorted) => {
             let (offsets, entries) = (arrays::list_offsets(offsets), items.as_struct().clone());
@@ -134,6 +136,7 @@ fn list<O: OffsetSizeTrait>(
 
 /// A null list has no items in the file, and a full set in Arrow.
 fn fixed_size_list(
+    pool: &Pool,
     item: &FieldRef,
     size: i32,
     offsets: OffsetBuffer<i32>,
@@ -151,6 +154,9 @@ fn fixed_size_list(
         if len * width - items.len() > 1 << 27 {
             return Err(Error::limit("the null lists of a batch need more than 2^27 items of padding"));
         }
+        // The indices too are built here.
+        admit_nulls(pool, &DataType::UInt64, len * width)?;
+        admit_nulls(pool, item.data_type(), len * width)?;
         let places = (0..len).flat_map(|slot| (0..size).map(move |item| (slot, item)));
         items =
             take(&items, &places.map(|(slot, item)| is_valid(slot).then(|| (offsets[slot] + item) as u32)).collect())?;

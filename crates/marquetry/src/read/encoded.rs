@@ -14,6 +14,9 @@ use super::arrays;
 use super::assemble::{invalid, take};
 use crate::schema::value_type;
 
+/// About the bytes that finding the distinct values takes for each slot.
+const SCRATCH: usize = 64;
+
 /// A dictionary array from the chunk's own codes, or from those of them that the batch uses if its keys are too narrow.
 fn from_codes(data_type: &DataType, codes: &[u32], entries: &ArrayRef, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
     keyed(data_type, codes, nulls.clone(), entries.clone()).or_else(|_| {
@@ -33,6 +36,11 @@ pub(super) fn from_values(
     nulls: Option<NullBuffer>,
     entries: &mut Option<ArrayRef>,
 ) -> Result<ArrayRef> {
+    plan.pool.admit(len.saturating_mul(if matches!(values, Values::Codes(..)) {
+        size_of::<u64>()
+    } else {
+        SCRATCH
+    }))?;
     let (keys, firsts) = match &values {
         Values::Codes(codes, dictionary) => {
             let known = entries.take().map_or_else(|| arrays::entries(plan, value_type(data_type), dictionary), Ok)?;

@@ -9,6 +9,7 @@ mod cursor;
 mod encoded;
 mod finish;
 mod group;
+mod nulls;
 mod options;
 mod scan;
 mod segments;
@@ -24,6 +25,7 @@ use marquetry_column::read::{Chunk, ChunkReader, Plan};
 
 pub(crate) use chunk::find_chunk;
 pub(crate) use finish::Finish;
+pub(crate) use nulls::admit_nulls;
 pub use options::{ReadOptions, Strings};
 
 use self::scan::Scan;
@@ -31,6 +33,9 @@ use self::segments::Segments;
 use crate::filter::Filter;
 use crate::schema::bind::{Binding, bind};
 use crate::{Explain, ParquetFile};
+
+/// For each byte of its file, a read may hold this much in finished pages and arrays, besides its budget.
+const HELD_PER_BYTE: u64 = 32;
 
 /// The record batches of a read, in file order. It ends after its first error.
 pub struct Reader {
@@ -46,6 +51,7 @@ struct Job {
     file: ParquetFile,
     source: Arc<dyn Source>,
     binding: Binding,
+    pool: Pool,
     seal: Option<Arc<Seal>>,
     filter: Option<Filter>,
     /// The binding's schema, and then any row numbers.
@@ -65,14 +71,22 @@ impl Job {
 
 impl Reader {
     pub(crate) fn new(file: ParquetFile, options: &ReadOptions) -> Result<Self> {
-        let pool = Pool::new(options.memory_limit);
+        let allowance = file.source().size().saturating_mul(HELD_PER_BYTE).try_into().unwrap_or(usize::MAX);
+        let pool = Pool::new(options.memory_for(&file.input)).bounding_frozen(allowance);
         let binding = bind(&file, options, &pool)?;
         let check = options.checksums != Policy::Skip;
         let seal = file.footer().seal().filter(|_| check && !file.input.ignores_seal).cloned();
         let filter = options.filter.as_ref().map(|it| Filter::bind(it, &file, options, &pool)).transpose()?;
         let schema = with_row_numbers(&binding.schema, options)?;
-        let job =
-            Arc::new(Job { source: file.input.pooled_source(&pool, check)?, file, binding, seal, filter, schema });
+        let job = Arc::new(Job {
+            source: file.input.pooled_source(&pool, check)?,
+            file,
+            binding,
+            pool,
+            seal,
+            filter,
+            schema,
+        });
         let scan = Some(Scan::new(job.clone(), Segments::new(&job, options)?));
         Ok(Self { job, scan, finish: Finish::new(options), explain: Explain::default() })
     }
@@ -93,6 +107,7 @@ impl Reader {
         while let Some(scan) = self.scan.as_mut().filter(|_| !self.finish.is_done()) {
             match scan.next_batch() {
                 Ok(Some(batch)) => {
+                    self.job.pool.hand_over();
                     if let Some(batch) = self.finish.apply(batch)? {
                         return Ok(Some(batch));
                     }

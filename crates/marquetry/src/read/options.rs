@@ -8,7 +8,7 @@ use arrow_schema::{ArrowError, TimeUnit};
 use marquetry_checksum::Policy;
 
 use super::finish::Residual;
-use crate::Predicate;
+use crate::{Input, Predicate};
 
 /// The Arrow form of strings and other byte arrays.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,7 +41,7 @@ pub struct ReadOptions {
     pub(crate) strings: Strings,
     pub(crate) int96_unit: Option<TimeUnit>,
     pub(crate) arrow_schema: bool,
-    pub(crate) memory_limit: usize,
+    pub(crate) memory_limit: Option<usize>,
 }
 
 impl Default for ReadOptions {
@@ -60,7 +60,7 @@ impl Default for ReadOptions {
             strings: Strings::default(),
             int96_unit: None,
             arrow_schema: true,
-            memory_limit: usize::try_from(8u64 << 30).unwrap_or(1 << 30),
+            memory_limit: None,
         }
     }
 }
@@ -142,9 +142,13 @@ impl ReadOptions {
         Self { arrow_schema, ..self }
     }
 
-    /// The most bytes in buffers that are being filled or lie idle: 8 GiB by default. Finished batches do not count.
+    /// Overrides the input's [`Limits::memory_bytes`](crate::Limits) for this read. Batches that have been given do not count.
     pub fn memory_limit(self, bytes: usize) -> Self {
-        Self { memory_limit: bytes.min(isize::MAX as usize / 2), ..self }
+        Self { memory_limit: Some(bytes), ..self }
+    }
+
+    pub(crate) fn memory_for(&self, input: &Input) -> usize {
+        self.memory_limit.unwrap_or(input.limits().memory_bytes)
     }
 
     /// The names of the columns that are read or tested, unless all are read.

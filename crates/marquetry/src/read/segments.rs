@@ -50,7 +50,7 @@ pub(super) struct Segments {
     left: VecDeque<(usize, Range<u64>)>,
     /// The last row group that was planned, and its plan unless it was ruled out.
     current: Option<(usize, Option<Arc<Group>>)>,
-    first_rows: Vec<u64>,
+
     /// How many rows the last filtered segment had for each that passed.
     pub sparseness: u64,
     pub explain: Explain,
@@ -61,14 +61,13 @@ pub(super) struct Segments {
 impl Segments {
     pub fn new(job: &Job, options: &ReadOptions) -> Result<Self> {
         let groups = job.file.footer().row_groups();
-        let first_rows: Vec<u64> =
-            groups.iter().scan(0, |next, it| Some(std::mem::replace(next, *next + it.rows))).collect();
+
         let asked = options.rows.clone().map_or(Set::all(true), Set::of_ranges);
         let limit = if options.filter.is_some() || options.residual.is_some() { u64::MAX } else { options.limit };
         let (mut left, mut wanted) = (VecDeque::new(), limit);
         for number in options.row_groups.clone().unwrap_or_else(|| (0..groups.len()).collect()) {
             let missing = || Error::usage(format!("there is no row group {number}; the file has {}", groups.len()));
-            let first = *first_rows.get(number).ok_or_else(missing)?;
+            let first = groups.get(number).ok_or_else(missing)?.first_row;
             let mut rest = first..first + groups[number].rows;
             while let Some(rows) = asked.first_within(rest.clone()).filter(|_| wanted > 0) {
                 let count = wanted.min(rows.end - rows.start);
@@ -84,10 +83,10 @@ impl Segments {
             threads,
             batch_rows: options.batch_rows,
             has_ranges: options.rows.is_some(),
-            memory_limit: options.memory_limit,
+            memory_limit: options.memory_for(&job.file.input),
             ..Planner::default()
         };
-        Ok(Self { planner, left, first_rows, ..Self::default() })
+        Ok(Self { planner, left, ..Self::default() })
     }
 
     pub fn threads(&self) -> usize {
@@ -115,7 +114,7 @@ impl Segments {
             self.left[0].1.start = end;
             return Ok(Some(Segment {
                 group,
-                first_row: self.first_rows[number],
+                first_row: job.file.footer().row_groups()[number].first_row,
                 rows: rows.start..end,
                 selection: None,
             }));

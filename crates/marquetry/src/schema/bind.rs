@@ -1,11 +1,12 @@
 //! Binding a file to a read: the Arrow schema, and a plan for each column.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_schema::{DataType, Field, FieldRef, Fields, Metadata, Schema, SchemaRef};
-use marquetry_base::{Pool, Result};
+use marquetry_base::{Limits, Pool, Result};
 use marquetry_column::custom::Claim;
 use marquetry_column::read::{Nest, Plan};
 use marquetry_compat::Declaration;
@@ -54,11 +55,20 @@ pub(crate) fn bind(file: &ParquetFile, options: &ReadOptions, pool: &Pool) -> Re
         metadata.retain(|key, _| !marquetry_compat::lists_columns(key.as_bytes()));
     }
     let leaves = Leaves::new(footer, options, &metadata);
-    let mut binder = Binder { footer, options, pool, claims, leaves, columns: Vec::new(), nesting: Vec::new() };
-    let mut fields = Vec::new();
+    let mut binder = Binder {
+        footer,
+        options,
+        pool,
+        limits: file.input.limits(),
+        claims,
+        leaves,
+        columns: Vec::new(),
+        nesting: Vec::new(),
+    };
+    let (mut fields, hints) = (Vec::new(), Hints::new(hint.as_ref().map_or(&[], |hint| hint.fields())));
     for Root { position, mut first_column, wanted } in roots(footer, options)? {
         let logical = logical::field(&footer.schema().fields()[position], &mut first_column);
-        let hint = hint.as_ref().and_then(|hint| hinted(hint.fields(), position, &logical.node.name));
+        let hint = hints.find(position, &logical.node.name);
         fields.extend(binder.field(&logical, hint, &wanted));
     }
     let columns = binder.columns;
@@ -85,16 +95,30 @@ fn roots(footer: &Footer, options: &ReadOptions) -> Result<Vec<Root>> {
     Ok(roots)
 }
 
-/// Tools that add or drop columns often copy the old hint, so a field's name must match too.
-fn hinted<'a>(fields: &'a Fields, position: usize, name: &str) -> Option<&'a Field> {
-    let in_place = fields.get(position).filter(|field| field.name() == name);
-    in_place.or_else(|| fields.find(name).map(|(_, field)| field)).map(Arc::as_ref)
+/// The hints for the fields of one group.
+struct Hints<'a> {
+    fields: &'a [FieldRef],
+    by_name: OnceCell<HashMap<&'a str, &'a FieldRef>>,
+}
+
+impl<'a> Hints<'a> {
+    fn new(fields: &'a [FieldRef]) -> Self {
+        Self { fields, by_name: OnceCell::new() }
+    }
+
+    /// Tools that add or drop columns often copy the old hint, so a field's name must match too.
+    fn find(&self, position: usize, name: &str) -> Option<&'a Field> {
+        let in_place = self.fields.get(position).filter(|field| field.name() == name);
+        let firsts = || self.fields.iter().rev().map(|field| (&**field.name(), field)).collect();
+        in_place.or_else(|| self.by_name.get_or_init(firsts).get(name).copied()).map(Arc::as_ref)
+    }
 }
 
 struct Binder<'a> {
     footer: &'a Footer,
     options: &'a ReadOptions,
     pool: &'a Pool,
+    limits: Limits,
     claims: Vec<Claim>,
     leaves: Leaves<'a>,
     columns: Vec<BoundColumn>,
@@ -156,6 +180,7 @@ impl Binder<'_> {
             quirks: self.footer.quirks(),
             claims: self.claims.clone(),
             pool: self.pool.clone(),
+            limits: self.limits,
         };
         self.columns.push(BoundColumn { index, plan: Arc::new(plan), data_type: data_type.clone(), optional });
         data_type
@@ -166,9 +191,9 @@ impl Binder<'_> {
         match kind {
             Kind::Leaf(_) => None,
             Kind::Struct(children) => {
-                let hints = if let Some(DataType::Struct(fields)) = hint { Some(fields) } else { None };
+                let hints = Hints::new(if let Some(DataType::Struct(fields)) = hint { fields } else { &[] });
                 let child = |(position, child): (usize, &Logical<'_>)| {
-                    self.field(child, hints.and_then(|hints| hinted(hints, position, &child.node.name)), wanted)
+                    self.field(child, hints.find(position, &child.node.name), wanted)
                 };
                 let fields: Fields = children.iter().enumerate().filter_map(child).collect();
                 (!fields.is_empty()).then_some(DataType::Struct(fields))

@@ -5,7 +5,8 @@ use arrow_ipc::writer::{DictionaryTracker, IpcDataGenerator, IpcWriteOptions};
 use arrow_schema::{DataType, Field, FieldRef, Schema};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use marquetry_base::{Error, Result};
+use flatbuffers::VerifierOptions;
+use marquetry_base::{Error, Limits, Result};
 use marquetry_footer::{Divided, Footer};
 
 use super::int128;
@@ -47,7 +48,14 @@ fn decode(footer: &Footer, text: &[u8]) -> Result<Schema> {
 }
 
 pub(super) fn parse(message: &[u8]) -> Option<arrow_ipc::Schema<'_>> {
-    arrow_ipc::root_as_message(message).ok()?.header_as_schema()
+    // Tables and strings can be shared, so a few bytes could stand for a schema of any size.
+    let bounds = VerifierOptions {
+        max_depth: Limits::DEEPEST + 8,
+        max_tables: message.len() / 4,
+        max_apparent_size: message.len().saturating_mul(16),
+        ..VerifierOptions::default()
+    };
+    arrow_ipc::root_as_message_with_opts(&bounds, message).ok()?.header_as_schema()
 }
 
 fn with_int128(message: &[u8]) -> Option<Schema> {
@@ -59,8 +67,12 @@ fn with_int128(message: &[u8]) -> Option<Schema> {
 /// For a schema with any other type that Arrow's Rust crates lack. The other fields still need their hints. Arrow
 /// converts only whole schemas, so a copy's list of fields is cut down to each field in turn.
 fn field_by_field(message: &[u8]) -> Option<Schema> {
-    let fields = parse(message)?.fields()?;
-    let (list, mut copy) = (fields.bytes().as_ptr().addr() - message.as_ptr().addr(), message.to_vec());
+    let schema = parse(message)?;
+    let fields = schema.fields()?;
+    let place = |list: &[u8]| list.as_ptr().addr() - message.as_ptr().addr();
+    let (list, mut copy) = (place(fields.bytes()), message.to_vec());
+    // The metadata is emptied, or it would be converted again with each field.
+    schema.custom_metadata().iter().map(|pairs| place(pairs.bytes())).for_each(|at| copy[at - 4..at].fill(0));
     copy[list - 4..list].copy_from_slice(&1u32.to_le_bytes());
     let convert = |(index, (field, link)): (usize, (arrow_ipc::Field<'_>, &[u8; 4]))| {
         // A link counts from its own place.

@@ -65,15 +65,25 @@ pub(super) fn with_first_columns(nodes: &[Node], first: usize) -> impl Iterator<
 
 /// The error for a name that is neither a field's nor among `others`, with the nearest of those if one is near.
 pub(crate) fn no_such_column(name: &str, schema: &Schema, others: impl Iterator<Item = String>) -> Error {
-    let paths = (0..schema.columns().len()).map(|column| schema.path(column));
-    let known = paths.flat_map(|path| (1..=path.len()).map(move |len| path[..len].join("."))).chain(others);
-    let lower = name.to_lowercase();
-    let distances = known.map(|known| (strsim::damerau_levenshtein(&lower, &known.to_lowercase()), known));
     // A long path in front of a short name does not make other names any nearer to it.
     let slips = (name.rsplit('.').next().unwrap_or(name).len() / 3).max(1);
+    let (lower, mut known) = (name.to_lowercase(), Vec::new());
+    add_paths(schema.fields(), "", name.len() + slips * char::MAX.len_utf8(), &mut known);
+    let distances = known
+        .into_iter()
+        .chain(others)
+        .map(|known| (strsim::damerau_levenshtein(&lower, &known.to_lowercase()), known));
     let nearest = distances.min_by_key(|(distance, _)| *distance).filter(|(distance, _)| *distance <= slips);
     let hint = nearest.map(|(_, nearest)| format!("; did you mean \"{nearest}\"?")).unwrap_or_default();
     Error::usage(format!("there is no column \"{name}\"{hint}"))
+}
+
+/// Adds each dotted path of at most `longest` bytes. Longer ones are never made: a group's name is in all below it.
+fn add_paths(nodes: &[Node], prefix: &str, longest: usize, paths: &mut Vec<String>) {
+    for node in nodes.iter().filter(|node| prefix.len() + node.name.len() <= longest) {
+        paths.push(format!("{prefix}{}", node.name));
+        add_paths(node.children(), &format!("{prefix}{}.", node.name), longest, paths);
+    }
 }
 
 /// Adds each match of `name`, which starts with the name of `node`.

@@ -1,5 +1,7 @@
 //! The facade as its users call it.
 
+#[cfg(target_os = "linux")]
+mod child;
 mod damage;
 mod datasets;
 mod encryption;
@@ -8,7 +10,12 @@ mod faults;
 mod features;
 mod filters;
 mod foreign;
+#[cfg(target_os = "linux")]
+mod hostile;
+#[cfg(target_os = "linux")]
+mod interrupted;
 mod level2;
+mod limits;
 mod negotiation;
 mod parts;
 mod random;
@@ -16,6 +23,7 @@ mod reading;
 mod round_trip;
 #[cfg(feature = "cloud")]
 mod server;
+mod sinks;
 #[cfg(feature = "cloud")]
 mod stores;
 mod types;
