@@ -11,6 +11,8 @@ use super::values::PlainValues;
 
 /// The bytes of PLAIN values by which encodings are compared.
 pub(super) const SAMPLE: usize = 64 << 10;
+/// Compressing so few bytes costs more time than all else that their page takes, and hardly ever gains.
+const FEW_BYTES: usize = 64;
 /// A dictionary that has begun to pay is taken to serve this many times the values that it has seen.
 const DICTIONARY_REUSE: usize = 4;
 
@@ -21,6 +23,9 @@ pub(super) fn handicapped(compressed: usize, len: usize) -> usize {
 
 /// What a page of these bytes costs: its size as it would be stored.
 fn cost(page: &[u8], settings: &Settings, pool: &Pool) -> Result<usize> {
+    if settings.skips_small_gains && page.len() <= FEW_BYTES {
+        return Ok(page.len());
+    }
     let compressed = settings.compression.compress(page, &mut pool.take(settings.compression.bound(page.len()))?)?;
     Ok(if settings.skips_small_gains { page.len().min(handicapped(compressed, page.len())) } else { compressed })
 }
