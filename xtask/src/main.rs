@@ -4,6 +4,7 @@
 mod bench;
 mod codegen;
 mod conformance;
+mod fuzz;
 mod idl_diff;
 mod survey;
 
@@ -23,6 +24,8 @@ enum Task {
     Codegen(codegen::Options),
     /// Compare what Marquetry reads from the files of parquet-testing with an independent source.
     Conformance(conformance::Options),
+    /// Seed the fuzz targets and run them, under AddressSanitizer by default.
+    Fuzz(fuzz::Options),
     /// List the differences between two Thrift IDLs, each with its kind of change.
     IdlDiff(idl_diff::Options),
     /// Find out what deployed readers do with each feature of the format.
@@ -34,6 +37,7 @@ fn main() -> anyhow::Result<()> {
         Task::Bench(options) => bench::run(&options),
         Task::Codegen(options) => codegen::run(&options),
         Task::Conformance(options) => conformance::run(options),
+        Task::Fuzz(options) => fuzz::run(options),
         Task::IdlDiff(options) => idl_diff::run(&options),
         Task::Survey(options) => survey::run(options),
     }

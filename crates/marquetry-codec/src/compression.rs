@@ -154,3 +154,21 @@ impl fmt::Display for Compression {
         self.level().map_or(Ok(()), |(level, _)| write!(f, ":{level}"))
     }
 }
+
+/// Any of the format's codecs, at a level that is quick.
+#[cfg(feature = "arbitrary")]
+impl arbitrary::Arbitrary<'_> for Compression {
+    fn arbitrary(input: &mut arbitrary::Unstructured) -> arbitrary::Result<Self> {
+        let level = input.int_in_range(1..=3)?;
+        input
+            .choose(&[
+                Self::None,
+                Self::Snappy,
+                Self::Lz4,
+                Self::Zstd(level as i32),
+                Self::Gzip(level),
+                Self::Brotli(level),
+            ])
+            .copied()
+    }
+}

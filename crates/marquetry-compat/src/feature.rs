@@ -45,6 +45,7 @@ macro_rules! features {
         /// A part of the format that a file may use and a reader may lack. As text, its [name](Self::name).
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
+        #[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
         pub enum Feature {
             $(#[doc = $summary] $feature,)*
         }

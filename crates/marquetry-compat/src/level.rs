@@ -86,6 +86,14 @@ pub fn check_magic(magic: [u8; 4]) -> Result<()> {
     }
 }
 
+/// Any level that a magic can name.
+#[cfg(feature = "arbitrary")]
+impl arbitrary::Arbitrary<'_> for Level {
+    fn arbitrary(input: &mut arbitrary::Unstructured) -> arbitrary::Result<Self> {
+        input.int_in_range(1..=Self::LAST.0).map(Self)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use marquetry_base::Kind;

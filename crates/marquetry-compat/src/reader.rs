@@ -133,6 +133,14 @@ impl FromStr for Reader {
     }
 }
 
+/// Any reader of the survey.
+#[cfg(feature = "arbitrary")]
+impl arbitrary::Arbitrary<'_> for Reader {
+    fn arbitrary(input: &mut arbitrary::Unstructured) -> arbitrary::Result<Self> {
+        input.choose_index(Self::all().count()).map(Self)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

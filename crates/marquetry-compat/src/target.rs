@@ -6,6 +6,7 @@ use crate::{Change, Feature, Level, Reader, Support};
 
 /// Whom a file is written for. The default is every reader of level 1.
 #[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
 pub struct Target {
     /// The file's level.
     pub level: Level,

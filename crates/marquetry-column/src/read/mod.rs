@@ -76,6 +76,7 @@ impl Plan {
 
 /// A struct or a list on the way from a row to a column's values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
 pub struct Nest {
     /// Whether it can be null.
     pub optional: bool,

@@ -24,6 +24,7 @@ use crate::custom::ValueEncoding;
 
 /// The layout of data pages.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
 pub enum PageVersion {
     /// Levels are compressed with the values. Every reader knows it.
     #[default]

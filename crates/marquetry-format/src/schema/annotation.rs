@@ -7,6 +7,7 @@ use crate::thrift::EdgeInterpolationAlgorithm;
 
 /// The step of a time or timestamp.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
 pub enum Unit {
     /// Milliseconds.
     Millis,
@@ -18,6 +19,7 @@ pub enum Unit {
 
 /// A node's logical type and converted type, merged.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
 pub enum Annotation {
     /// UTF-8 text.
     String,

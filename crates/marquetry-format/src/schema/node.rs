@@ -5,6 +5,7 @@ use crate::thrift::Type;
 
 /// How a column's values are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
 pub enum Physical {
     /// One bit.
     Boolean,
@@ -42,6 +43,7 @@ impl Physical {
 
 /// How often a node occurs in its parent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
 pub enum Repetition {
     /// Once.
     Required,
@@ -53,6 +55,7 @@ pub enum Repetition {
 
 /// A field at any depth.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
 pub struct Node {
     /// Its name, which siblings may share. Bytes that are not UTF-8 are replaced.
     pub name: String,
@@ -68,6 +71,7 @@ pub struct Node {
 
 /// What a node holds.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
 pub enum Content {
     /// Values, stored in a column.
     Leaf(Physical),

@@ -17,6 +17,14 @@ macro_rules! enumeration {
         #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(pub i32);
 
+        /// Mostly a value that has a name.
+        #[cfg(feature = "arbitrary")]
+        impl arbitrary::Arbitrary<'_> for $name {
+            fn arbitrary(input: &mut arbitrary::Unstructured) -> arbitrary::Result<Self> {
+                if input.ratio(15, 16)? { input.choose(Self::KNOWN).copied() } else { input.arbitrary().map(Self) }
+            }
+        }
+
         impl $name {
             $(
                 #[doc = concat!("Number ", $value, ".")]
@@ -97,6 +105,7 @@ macro_rules! structure {
     ($name:ident {}) => {
         #[doc = concat!("The format's `", stringify!($name), "`, which has no fields.")]
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        #[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
         pub struct $name;
 
         entry_points!($name);
@@ -121,6 +130,7 @@ macro_rules! structure {
     ($name:ident $(<$life:lifetime>)? { $($id:literal $label:literal $presence:ident $field:ident: $type:ty,)* }) => {
         #[doc = concat!("The format's `", stringify!($name), "`.")]
         #[derive(Clone, Debug, Default, PartialEq)]
+        #[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
         pub struct $name$(<$life>)? {
             $(
                 #[doc = concat!("Field ", $id, ", `", $label, "`.")]
@@ -169,6 +179,7 @@ macro_rules! union {
     ($name:ident $(<$life:lifetime>)? { $($id:literal $label:literal $member:ident($type:ty),)* }) => {
         #[doc = concat!("The format's `", stringify!($name), "` union.")]
         #[derive(Clone, Debug, Default, PartialEq)]
+        #[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
         pub enum $name$(<$life>)? {
             $(
                 #[doc = concat!("Member ", $id, ", `", $label, "`.")]

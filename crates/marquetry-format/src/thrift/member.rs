@@ -32,3 +32,11 @@ impl From<i16> for Member {
         Self { id, bytes: bytes.into() }
     }
 }
+
+/// An empty struct, with an id far above those in use.
+#[cfg(feature = "arbitrary")]
+impl arbitrary::Arbitrary<'_> for Member {
+    fn arbitrary(input: &mut arbitrary::Unstructured) -> arbitrary::Result<Self> {
+        input.int_in_range(1000..=i16::MAX).map(Self::from)
+    }
+}

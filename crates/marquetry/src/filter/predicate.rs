@@ -7,6 +7,7 @@ use std::ops;
 /// Build one with [`col`], `&`, `|` and `!`, or parse SQL with the `sql` feature.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
 pub enum Predicate {
     /// A condition on one field, named as for [`ReadOptions::columns`](crate::ReadOptions::columns).
     Column(String, Condition),
@@ -23,6 +24,7 @@ pub enum Predicate {
 /// What a [`Predicate`] asks of a field.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
 pub enum Condition {
     /// It compares so with the literal.
     Compare(Comparison, Literal),
@@ -39,6 +41,7 @@ pub enum Condition {
 /// How a value compares with a literal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs)]
+#[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
 pub enum Comparison {
     Equal,
     NotEqual,
@@ -51,6 +54,7 @@ pub enum Comparison {
 /// A value in a predicate. It need not fit the column's type: the comparison is exact all the same.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
 pub enum Literal {
     /// Null, with which every comparison is null.
     Null,

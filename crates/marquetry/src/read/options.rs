@@ -12,6 +12,7 @@ use crate::{Input, Predicate};
 
 /// The Arrow form of strings and other byte arrays.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
 pub enum Strings {
     /// As the file's Arrow schema says, and otherwise as views.
     #[default]

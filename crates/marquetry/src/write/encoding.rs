@@ -9,6 +9,7 @@ use marquetry_format::thrift;
 /// An encoding of values. Those after `Rle` are opt-in, because not every reader knows them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "arbitrary", derive(arbitrary::Arbitrary))]
 pub enum Encoding {
     /// `RLE_DICTIONARY` where a dictionary pays, and otherwise `PLAIN`.
     #[default]

@@ -1,26 +1,49 @@
 //! No decoder panics on any bytes, decoding undoes encoding, and every vector level gives the same result.
-#![no_main]
+//!
+//! An input is a few settings, and bytes that are used both as a page and as values to encode.
 
-use arbitrary::Arbitrary;
-use libfuzzer_sys::fuzz_target;
 use marquetry_base::{Buffer, Bytes, Pool, Result};
 use marquetry_encoding::*;
 use marquetry_kernels::{Bitmap, Lane, at_each_level};
 
-const MEMORY_LIMIT: usize = 64 << 20;
+use crate::{MEMORY, noise};
 
-#[derive(Arbitrary, Debug)]
+/// The decoders of one of the format's encodings.
+#[derive(Clone, Copy)]
+pub struct Family(&'static [Encoding]);
+
+/// For the `plain` target.
+pub const PLAIN: Family = Family(&[Encoding::Plain, Encoding::PlainBits, Encoding::PlainBytes]);
+/// For the `bit_packed` target.
+pub const BIT_PACKED: Family = Family(&[Encoding::BitPacked]);
+/// For the `hybrid` target.
+pub const HYBRID: Family = Family(&[Encoding::Hybrid8, Encoding::Hybrid32, Encoding::HybridBits]);
+/// For the `dictionary` target.
+pub const DICTIONARY: Family = Family(&[Encoding::Dictionary]);
+/// For the `delta` target.
+pub const DELTA: Family = Family(&[Encoding::Delta32, Encoding::Delta64]);
+/// For the `delta_length` target.
+pub const DELTA_LENGTH: Family = Family(&[Encoding::DeltaLength]);
+/// For the `delta_bytes` target.
+pub const DELTA_BYTES: Family = Family(&[Encoding::DeltaBytes, Encoding::DeltaFixed]);
+/// For the `byte_stream_split` target.
+pub const BYTE_STREAM_SPLIT: Family = Family(&[Encoding::Split]);
+/// For the `alp` target.
+pub const ALP: Family = Family(&[Encoding::Alp32, Encoding::Alp64]);
+
+/// The bytes of an input that hold its settings.
+const SETTINGS: usize = 9;
+
 struct Case<'a> {
     encoding: Encoding,
     /// Bits or bytes for each value, where the encoding has a choice.
     width: u8,
     text: bool,
     steps: [Step; 3],
-    /// Used both as a page and as values to encode.
     data: &'a [u8],
 }
 
-#[derive(Arbitrary, Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug)]
 enum Encoding {
     Plain,
     PlainBits,
@@ -40,16 +63,28 @@ enum Encoding {
     Alp64,
 }
 
-#[derive(Arbitrary, Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug)]
 enum Step {
-    Read(#[arbitrary(with = |input: &mut arbitrary::Unstructured| input.int_in_range(0..=1500))] usize),
-    Skip(#[arbitrary(with = |input: &mut arbitrary::Unstructured| input.int_in_range(0..=1500))] usize),
+    Read(usize),
+    Skip(usize),
 }
 
 /// Decoded values, each as its bytes.
 type Values = Vec<Vec<u8>>;
 
-fuzz_target!(|case: Case<'_>| {
+/// Pages from the encoders.
+pub fn seeds(family: Family) -> Vec<Vec<u8>> {
+    let seed = |input: &Vec<u8>| {
+        let mut page = Pool::default().empty();
+        let encoded = Case::new(family, input)?.encode(&mut page).unwrap();
+        Some(if encoded.is_some() { [&input[..SETTINGS], &page].concat() } else { input.clone() })
+    };
+    noise().iter().filter_map(seed).collect()
+}
+
+/// Checks one input.
+pub fn run(family: Family, input: &[u8]) {
+    let Some(case) = Case::new(family, input) else { return };
     let mut results = Vec::new();
     at_each_level(|| {
         let mut page = Pool::default().empty();
@@ -70,7 +105,7 @@ fuzz_target!(|case: Case<'_>| {
         results.push((page, damaged, decoded.map_err(|error| error.kind())));
     });
     assert!(results.iter().all(|result| *result == results[0]), "the vector levels disagree");
-});
+}
 
 impl Step {
     fn count(self) -> usize {
@@ -79,7 +114,17 @@ impl Step {
     }
 }
 
-impl Case<'_> {
+impl<'a> Case<'a> {
+    fn new(Family(encodings): Family, input: &'a [u8]) -> Option<Self> {
+        let (&[choice, width, flags, ref counts @ ..], data) = input.split_first_chunk::<SETTINGS>()?;
+        let step = |index: usize| {
+            let count = usize::from(u16::from_le_bytes([counts[2 * index], counts[2 * index + 1]])) % 1500;
+            if flags >> index & 1 == 0 { Step::Read(count) } else { Step::Skip(count) }
+        };
+        let encoding = encodings[usize::from(choice) % encodings.len()];
+        Some(Self { encoding, width, text: flags >= 128, steps: [0, 1, 2].map(step), data })
+    }
+
     fn bits(&self, most: usize) -> usize {
         usize::from(self.width) % (most + 1)
     }
@@ -158,7 +203,7 @@ impl Case<'_> {
     }
 
     fn decode(&self, page: Bytes, steps: &[Step], text: bool) -> Result<Values> {
-        let (size, pool) = (self.size(), Pool::new(MEMORY_LIMIT));
+        let (size, pool) = (self.size(), Pool::new(MEMORY));
         match self.encoding {
             Encoding::Plain => fixed(plain::Decoder::new(page, size), size, steps),
             Encoding::Delta32 => fixed(delta::Decoder::<u32>::new(page)?, 4, steps),

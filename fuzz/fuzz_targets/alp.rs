@@ -1,0 +1,6 @@
+//! Runs the `alp` target under libFuzzer.
+#![no_main]
+
+use marquetry_fuzz::encodings;
+
+libfuzzer_sys::fuzz_target!(|data| encodings::run(encodings::ALP, data));
